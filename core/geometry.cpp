@@ -1,0 +1,88 @@
+#include "core/geometry.h"
+
+#include <fmt/format.h>
+
+#include <Eigen/Geometry>
+#include <cmath>
+
+#include "core/error.h"
+#include "core/limits.h"
+#include "core/numbers.h"
+
+namespace conetrack {
+
+Matrix3 ViewGeometry::ray_from_pixel() const {
+    Matrix3 matrix;
+    matrix << column_step_mm, row_step_mm, first_pixel_mm - source_mm;
+    return matrix;
+}
+
+Vector2 ViewGeometry::project(const Vector3& point_mm) const {
+    return (ray_from_pixel().inverse() * (point_mm - source_mm)).hnormalized();
+}
+
+void ScanGeometry::validate() const {
+    check_scan_size(panel.columns, panel.rows, std::ssize(views));
+    for (int index = 0; index < view_count(); ++index) {
+        const Matrix3 rays = views[index].ray_from_pixel();
+        const Vector3 lengths = rays.colwise().norm();
+        const auto refuse = [index](const char* cause) {
+            throw GeometryError(fmt::format("view {} {}", index, cause));
+        };
+        // From a nanometre to a kilometre, which keeps every later product within float32.
+        if (!rays.allFinite() || lengths.minCoeff() < 1e-6 || lengths.maxCoeff() > 1e6 ||
+            views[index].source_mm.norm() > 1e6) {
+            refuse("has a pixel pitch or a distance that is not between a nanometre and a kilometre");
+        }
+        if (std::abs(rays.determinant()) < 1e-3 * lengths.prod()) {
+            refuse("has its source in the plane of the panel, or rows parallel to its columns");
+        }
+    }
+}
+
+Matrix3 GantryPose::gantry_from_iec() const {
+    using Eigen::AngleAxisd;
+    return (AngleAxisd(-radians(in_plane_deg), Vector3::UnitZ()) *
+            AngleAxisd(-radians(out_of_plane_deg), Vector3::UnitX()) *
+            AngleAxisd(-radians(gantry_deg), Vector3::UnitY()))
+        .toRotationMatrix();
+}
+
+PanelLayout PanelLayout::centred(PanelSize size, const Matrix2& steps_mm) {
+    return {.size = size, .first_pixel_mm = -steps_mm * size.centre_px(), .steps_mm = steps_mm};
+}
+
+PanelLayout PanelLayout::centred(PanelSize size, double pitch_mm) {
+    return centred(size, pitch_mm * Matrix2::Identity());
+}
+
+Matrix3 lps_from_iec() {
+    return Matrix3{{1, 0, 0}, {0, 0, -1}, {0, 1, 0}};
+}
+
+std::vector<GantryPose> circular_orbit(const GantryPose& first, int count, double step_deg) {
+    std::vector<GantryPose> poses(count, first);
+    for (int index = 0; index < count; ++index) {
+        poses[index].gantry_deg += index * step_deg;
+    }
+    return poses;
+}
+
+ScanGeometry make_geometry(std::span<const GantryPose> poses, const PanelLayout& layout) {
+    ScanGeometry geometry{.panel = layout.size, .views = {}};
+    geometry.views.reserve(poses.size());
+    for (const GantryPose& pose : poses) {
+        const Matrix3 lps_from_gantry = lps_from_iec() * pose.gantry_from_iec().transpose();
+        const Eigen::Matrix<double, 3, 2> lps_from_panel = lps_from_gantry.leftCols<2>();
+        const Vector3 source(pose.source_offset_x_mm, pose.source_offset_y_mm, pose.source_to_axis_mm);
+        const Vector3 panel(pose.panel_offset_x_mm, pose.panel_offset_y_mm,
+                            pose.source_to_axis_mm - pose.source_to_panel_mm);
+        geometry.views.push_back({.source_mm = lps_from_gantry * source,
+                                  .first_pixel_mm = lps_from_gantry * panel + lps_from_panel * layout.first_pixel_mm,
+                                  .column_step_mm = lps_from_panel * layout.steps_mm.col(0),
+                                  .row_step_mm = lps_from_panel * layout.steps_mm.col(1)});
+    }
+    return geometry;
+}
+
+}  // namespace conetrack

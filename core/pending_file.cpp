@@ -1,0 +1,79 @@
+#include "core/pending_file.h"
+
+#include <cerrno>
+#include <cstdlib>
+#include <fstream>
+#include <string>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+#include "core/error.h"
+
+namespace conetrack {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+[[noreturn]] void throw_unwritable(const fs::path& file, int error_number) {
+    throw FileError(file, "cannot be written: " + std::generic_category().message(error_number));
+}
+
+}  // namespace
+
+PendingFile::PendingFile(fs::path destination) : destination_(std::move(destination)) {
+    std::error_code unreadable;
+    if (!destination_.has_filename() || fs::is_directory(destination_, unreadable)) {
+        throw_unwritable(destination_, EISDIR);
+    }
+    std::string pattern = destination_.parent_path() / ".conetrack-XXXXXX";
+    if (mkdtemp(pattern.data()) == nullptr) {
+        throw_unwritable(destination_, errno);
+    }
+    folder_ = pattern;
+}
+
+PendingFile::~PendingFile() {
+    std::error_code ignored;
+    fs::remove_all(folder_, ignored);
+}
+
+std::uintmax_t PendingFile::bytes_written() const {
+    std::uintmax_t total = 0;
+    for (const auto& entry : fs::directory_iterator(folder_)) {
+        total += entry.file_size();
+    }
+    return total;
+}
+
+void PendingFile::write(std::string_view content) const {
+    std::ofstream stream(path(), std::ios::binary);
+    stream << content;
+    stream.close();
+    if (!stream) {
+        throw_unwritable(destination_, errno);
+    }
+}
+
+void PendingFile::commit() const {
+    std::vector<fs::path> files(fs::directory_iterator(folder_), fs::directory_iterator{});
+    // The header goes last, so that it never names data that is not there yet.
+    std::erase(files, path());
+    files.push_back(path());
+    for (const fs::path& file : files) {
+        std::error_code failure;
+        fs::rename(file, destination_.parent_path() / file.filename(), failure);
+        if (failure) {
+            throw_unwritable(destination_, failure.value());
+        }
+    }
+}
+
+void write_file(const fs::path& destination, std::string_view content) {
+    const PendingFile file(destination);
+    file.write(content);
+    file.commit();
+}
+
+}  // namespace conetrack

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string_view>
+
+namespace conetrack {
+
+/// A file that is written aside and appears under its name only when it is complete.
+///
+/// It is written into a hidden folder beside the destination, under its final name, so that a format with a header
+/// and a data file (.mhd, .nhdr) refers to the right names. Without `commit`, nothing is left behind.
+class PendingFile {
+public:
+    /// Throws FileError at once if the destination cannot be written.
+    explicit PendingFile(std::filesystem::path destination);
+    PendingFile(const PendingFile&) = delete;
+    PendingFile& operator=(const PendingFile&) = delete;
+    ~PendingFile();
+
+    [[nodiscard]] const std::filesystem::path& destination() const { return destination_; }
+
+    /// Where to write.
+    [[nodiscard]] std::filesystem::path path() const { return folder_ / destination_.filename(); }
+
+    /// The total size of the file and its companions.
+    [[nodiscard]] std::uintmax_t bytes_written() const;
+
+    void write(std::string_view content) const;
+    void commit() const;
+
+private:
+    std::filesystem::path destination_;
+    std::filesystem::path folder_;
+};
+
+/// Replaces `destination` with `content` in one step.
+void write_file(const std::filesystem::path& destination, std::string_view content);
+
+}  // namespace conetrack

@@ -1,0 +1,46 @@
+#include "core/projection_source.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/error.h"
+
+namespace conetrack {
+
+std::string ProjectionSource::view_name(int view) const {
+    return fmt::format("view {}", view);
+}
+
+std::vector<float> ProjectionSource::read_as_float(int view) const {
+    const StackShape stack = shape();
+    if (stack.pixel_type == PixelType::uint16) {
+        std::vector<std::uint16_t> counts(stack.panel.pixels());
+        read_view(view, std::as_writable_bytes(std::span(counts)));
+        return {counts.begin(), counts.end()};
+    }
+    std::vector<float> values(stack.panel.pixels());
+    read_view(view, std::as_writable_bytes(std::span(values)));
+    return values;
+}
+
+ArraySource::ArraySource(PanelSize panel, std::span<const float> pixels)
+    : ArraySource(panel, PixelType::float32, std::as_bytes(pixels)) {}
+
+ArraySource::ArraySource(PanelSize panel, std::span<const std::uint16_t> pixels)
+    : ArraySource(panel, PixelType::uint16, std::as_bytes(pixels)) {}
+
+ArraySource::ArraySource(PanelSize panel, PixelType type, std::span<const std::byte> bytes)
+    : shape_{.panel = panel, .pixel_type = type}, bytes_(bytes) {
+    if (panel.columns < 1 || panel.rows < 1 || bytes.size() % shape_.view_bytes() != 0) {
+        throw SettingError(
+            fmt::format("the array is not a whole number of images of {} x {} pixels", panel.columns, panel.rows));
+    }
+    shape_.views = static_cast<int>(bytes.size() / shape_.view_bytes());
+}
+
+void ArraySource::read_view(int view, std::span<std::byte> pixels) const {
+    std::ranges::copy(bytes_.subspan(view * shape_.view_bytes(), shape_.view_bytes()), pixels.begin());
+}
+
+}  // namespace conetrack
