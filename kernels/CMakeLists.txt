@@ -1,0 +1,56 @@
+find_package(CUDAToolkit 13 REQUIRED)
+find_package(hwy REQUIRED)
+find_library(FFTW_FLOAT fftw3f REQUIRED)
+find_library(FFTW_FLOAT_THREADS fftw3f_threads REQUIRED)
+find_library(XXHASH xxhash REQUIRED)
+
+# What NVRTC may compile or include.
+file(GLOB_RECURSE device_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} *.cu *.cuh *_math.h)
+list(TRANSFORM device_sources PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE device_source_paths)
+set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_sources.cpp)
+add_custom_command(
+  OUTPUT ${embedded}
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} "-DFILES=${device_sources}" -DOUTPUT=${embedded}
+          -P ${PROJECT_SOURCE_DIR}/cmake/embed_sources.cmake
+  DEPENDS ${device_source_paths} ${PROJECT_SOURCE_DIR}/cmake/embed_sources.cmake
+  VERBATIM)
+
+conetrack_library(kernels
+  ${embedded}
+  device.cpp
+  backprojection/backprojection_plan.cpp
+  backprojection/backprojection_simd.cpp
+  backprojection/cpu_backprojector.cpp
+  backprojection/cuda_backprojector.cpp
+  backprojection/tiling.cpp
+  cpu/cpu_device.cpp
+  cpu/simd_target.cpp
+  cuda/cuda_device.cpp
+  cuda/driver.cpp
+  cuda/fft_plan.cpp
+  cuda/gpu.cpp
+  cuda/shared_library.cpp
+  cuda/staging.cpp
+  cuda/stream.cpp
+  fbp/cpu_fbp.cpp
+  fbp/cuda_fbp.cpp
+  fbp/cuda_fbp_tuning.cpp
+  line_integrals/cuda_line_integrals.cpp
+  line_integrals/line_integrals.cpp
+  line_integrals/line_integrals_simd.cpp
+  row_filter/cpu_row_filter.cpp
+  row_filter/cuda_row_filter.cpp
+  row_filter/row_filter_simd.cpp
+  specialiser/compiler.cpp
+  specialiser/digest.cpp
+  specialiser/kernel_cache.cpp
+  specialiser/tuner.cpp
+  specialiser/tuning_store.cpp)
+
+# CUDA's libraries are opened on first use, so only their headers are needed here.
+target_include_directories(conetrack_kernels SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(conetrack_kernels
+  PUBLIC conetrack::core TBB::tbb
+  PRIVATE hwy::hwy nlohmann_json::nlohmann_json ${FFTW_FLOAT} ${FFTW_FLOAT_THREADS} ${XXHASH} ${CMAKE_DL_LIBS})
+target_compile_definitions(conetrack_kernels PRIVATE
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)")

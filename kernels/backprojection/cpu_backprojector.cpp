@@ -1,0 +1,88 @@
+#include "kernels/backprojection/cpu_backprojector.h"
+
+#include <oneapi/tbb/blocked_range3d.h>
+#include <oneapi/tbb/parallel_for.h>
+
+#include <algorithm>
+
+#include "core/numbers.h"
+
+namespace conetrack {
+namespace {
+
+constexpr int max_layer_depth = 256;
+constexpr int line_floats = 16;
+
+}  // namespace
+
+ColumnPanels::ColumnPanels(PanelSize panel, int views)
+    : panel_(panel),
+      // An odd number of cache lines spreads neighbouring columns over all cache sets.
+      column_stride_(std::ptrdiff_t{divide_up(panel.rows + guard_rows, line_floats) / 2 * 2 + 1} * line_floats),
+      values_(offset(views, 0)) {}
+
+CpuBackprojector::CpuBackprojector(SimdTarget target, const BackprojectionPlan& plan)
+    : target_(target),
+      plan_(&plan),
+      tiles_x_(divide_up(plan.size[0], VoxelTile::side)),
+      tiles_y_(divide_up(plan.size[1], VoxelTile::side)),
+      layers_(divide_up(plan.size[2], max_layer_depth)),
+      layer_depth_(round_up(divide_up(plan.size[2], layers_), line_floats)),
+      sums_(std::size_t{VoxelTile::columns} * layer_depth_ * tiles_x_ * tiles_y_ * layers_) {}
+
+VoxelTile CpuBackprojector::tile_at(int tile_x, int tile_y, int layer) {
+    const std::size_t index = (static_cast<std::size_t>(layer) * tiles_y_ + tile_y) * tiles_x_ + tile_x;
+    return {.x = tile_x * VoxelTile::side,
+            .y = tile_y * VoxelTile::side,
+            .z = layer * layer_depth_,
+            .depth = layer_depth_,
+            .sums = sums_.data() + index * VoxelTile::columns * layer_depth_};
+}
+
+bool CpuBackprojector::is_visible(const VoxelTile& tile) const {
+    const auto spans = std::span(plan_->visible).subspan(tile.y, std::min(VoxelTile::side, plan_->size[1] - tile.y));
+    return std::ranges::any_of(
+        spans, [&](VisibleSpan span) { return span.first < tile.x + VoxelTile::side && span.end > tile.x; });
+}
+
+void CpuBackprojector::add(const ColumnPanels& panels, int first_view, int views, const Progress& progress) {
+    const auto batch = std::span(plan_->views).subspan(first_view, views);
+    // Neighbouring tiles read much the same columns, so each task takes a small square of them.
+    const tbb::blocked_range3d<int> tiles(0, layers_, 1, 0, tiles_y_, 4, 0, tiles_x_, 4);
+    const auto add_tiles = [&](const tbb::blocked_range3d<int>& range) {
+        progress.throw_if_cancelled();
+        for (int tile_y = range.rows().begin(); tile_y < range.rows().end(); ++tile_y) {
+            for (int tile_x = range.cols().begin(); tile_x < range.cols().end(); ++tile_x) {
+                if (const VoxelTile tile = tile_at(tile_x, tile_y, range.pages().begin()); is_visible(tile)) {
+                    backproject_tile(target_, panels, batch, tile);
+                }
+            }
+        }
+    };
+    tbb::parallel_for(tiles, add_tiles, tbb::simple_partitioner());
+}
+
+void CpuBackprojector::write(VolumeSink& sink, int first_z) {
+    const int size_z = plan_->size[2];
+    const std::size_t slice_voxels = plan_->slice_voxels();
+    const std::size_t slice_stride = slice_voxels + line_floats;
+    // One cache line of each column becomes sixteen slices.
+    Buffer<float> slices(slice_stride * line_floats);
+    for (int z = 0; z < size_z; z += line_floats) {
+        tbb::parallel_for(0, plan_->size[1], [&](int y) {
+            float* const row = slices.data() + static_cast<std::size_t>(y) * plan_->size[0];
+            for (int x = plan_->visible[y].first; x < plan_->visible[y].end; ++x) {
+                const VoxelTile tile = tile_at(x / VoxelTile::side, y / VoxelTile::side, z / layer_depth_);
+                const int first = ((y - tile.y) * VoxelTile::side + x - tile.x) * tile.depth + z - tile.z;
+                for (int k = 0; k < line_floats; ++k) {
+                    row[k * slice_stride + x] = tile.sums[first + k];
+                }
+            }
+        });
+        tbb::parallel_for(0, std::min(line_floats, size_z - z), [&](int k) {
+            sink.write_slice(first_z + z + k, slices.span().subspan(k * slice_stride, slice_voxels));
+        });
+    }
+}
+
+}  // namespace conetrack

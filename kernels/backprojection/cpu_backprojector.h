@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "core/buffer.h"
+#include "core/progress.h"
+#include "core/volume.h"
+#include "kernels/backprojection/backprojection_plan.h"
+#include "kernels/cpu/simd_target.h"
+
+namespace conetrack {
+
+/// A batch of filtered panels with each column contiguous, and zeros all round so that loads need no bounds checks.
+class ColumnPanels {
+public:
+    static constexpr int guard_rows = 80;
+
+    ColumnPanels(PanelSize panel, int views);
+
+    [[nodiscard]] PanelSize panel() const { return panel_; }
+    [[nodiscard]] std::ptrdiff_t column_stride() const { return column_stride_; }
+
+    /// Row 0 of a column from -1 to `columns`.
+    [[nodiscard]] float* column(int slot, int index) { return values_.data() + offset(slot, index); }
+    [[nodiscard]] const float* column(int slot, int index) const { return values_.data() + offset(slot, index); }
+
+private:
+    [[nodiscard]] std::ptrdiff_t offset(int slot, int index) const {
+        return (std::ptrdiff_t{slot} * (panel_.columns + 1) + index + 1) * column_stride_ + guard_rows;
+    }
+
+    PanelSize panel_;
+    std::ptrdiff_t column_stride_;
+    Buffer<float> values_;
+};
+
+/// A few columns of voxels that stay in the first-level cache while a batch of views is added.
+struct VoxelTile {
+    static constexpr int side = 4;
+    static constexpr int columns = side * side;
+
+    int x;
+    int y;
+    int z;
+    int depth;    ///< A multiple of 16.
+    float* sums;  ///< [y][x][z]
+};
+
+void backproject_tile(SimdTarget target, const ColumnPanels& panels, std::span<const UprightView> views,
+                      const VoxelTile& tile);
+
+/// Holds the growing volume, tile by tile. Its functions use the current oneTBB arena.
+class CpuBackprojector {
+public:
+    CpuBackprojector(SimdTarget target, const BackprojectionPlan& plan);
+
+    /// Adds `views` panels, the first of which is the plan's `first_view`.
+    void add(const ColumnPanels& panels, int first_view, int views, const Progress& progress);
+
+    /// Writes slice z of the plan as slice `first_z + z`.
+    void write(VolumeSink& sink, int first_z);
+
+private:
+    [[nodiscard]] VoxelTile tile_at(int tile_x, int tile_y, int layer);
+    [[nodiscard]] bool is_visible(const VoxelTile& tile) const;
+
+    SimdTarget target_;
+    const BackprojectionPlan* plan_;
+    int tiles_x_;
+    int tiles_y_;
+    int layers_;
+    int layer_depth_;
+    Buffer<float> sums_;
+};
+
+}  // namespace conetrack

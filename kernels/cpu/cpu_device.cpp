@@ -1,0 +1,30 @@
+#include "kernels/cpu/cpu_device.h"
+
+#include <fmt/format.h>
+
+#include "core/limits.h"
+#include "kernels/fbp/cpu_fbp.h"
+
+namespace conetrack {
+
+CpuDevice::CpuDevice(SimdTarget target, const DeviceOptions& options)
+    : Device(options.threads),
+      target_(target),
+      memory_limit_bytes_(options.memory_limit_bytes != 0 ? options.memory_limit_bytes : host_memory_bytes() / 4) {}
+
+DeviceInfo CpuDevice::info() const {
+    return {.name = fmt::format("cpu:{}", name_of(target_)),
+            .description = fmt::format("CPU, {} thread{}", thread_count(), thread_count() == 1 ? "" : "s")};
+}
+
+FbpReport CpuDevice::filtered_backprojection(const FbpPlan& plan, const ProjectionSource& source, VolumeSink& sink,
+                                             const Progress& progress) {
+    return with_threads([&] { return run_cpu_fbp(target_, memory_limit_bytes_, plan, source, sink, progress); });
+}
+
+// The CPU kernels pick their form from the geometry, tile by tile, and declare no parameters.
+std::vector<TuningResult> CpuDevice::tune(const FbpPlan& /*plan*/, const Progress& /*progress*/) {
+    return {};
+}
+
+}  // namespace conetrack

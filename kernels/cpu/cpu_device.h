@@ -1,0 +1,22 @@
+#pragma once
+
+#include "kernels/cpu/simd_target.h"
+#include "kernels/device.h"
+
+namespace conetrack {
+
+class CpuDevice final : public Device {
+public:
+    CpuDevice(SimdTarget target, const DeviceOptions& options);
+
+    [[nodiscard]] DeviceInfo info() const override;
+    FbpReport filtered_backprojection(const FbpPlan& plan, const ProjectionSource& source, VolumeSink& sink,
+                                      const Progress& progress) override;
+    std::vector<TuningResult> tune(const FbpPlan& plan, const Progress& progress) override;
+
+private:
+    SimdTarget target_;
+    std::size_t memory_limit_bytes_;
+};
+
+}  // namespace conetrack

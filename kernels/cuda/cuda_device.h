@@ -1,0 +1,27 @@
+#pragma once
+
+#include "kernels/cuda/gpu.h"
+#include "kernels/device.h"
+#include "kernels/specialiser/tuning_store.h"
+
+namespace conetrack {
+
+class CudaDevice final : public Device {
+public:
+    CudaDevice(const Driver& driver, int index, const DeviceOptions& options);
+
+    [[nodiscard]] DeviceInfo info() const override;
+    FbpReport filtered_backprojection(const FbpPlan& plan, const ProjectionSource& source, VolumeSink& sink,
+                                      const Progress& progress) override;
+    std::vector<TuningResult> tune(const FbpPlan& plan, const Progress& progress) override;
+
+private:
+    [[nodiscard]] std::size_t memory_budget();
+
+    int index_;
+    std::size_t memory_limit_bytes_;
+    Gpu gpu_;
+    TuningStore tuning_;
+};
+
+}  // namespace conetrack

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <oneapi/tbb/task_arena.h>
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/progress.h"
+#include "core/projection_source.h"
+#include "core/volume.h"
+#include "kernels/fbp/fbp_plan.h"
+#include "kernels/specialiser/tuner.h"
+
+namespace conetrack {
+
+/// $CONETRACK_CACHE, else conetrack/ in the user's cache folder. Empty if there is no home.
+std::filesystem::path default_cache_folder();
+
+struct DeviceOptions {
+    std::string name = "auto";                                    ///< auto, cpu, cpu:TARGET, cuda or cuda:N.
+    int threads = 0;                                              ///< 0 for every core.
+    std::filesystem::path cache_folder = default_cache_folder();  ///< Empty to keep nothing on disk.
+    bool specialise = true;                                       ///< False builds the generic form of each GPU kernel.
+    std::size_t memory_limit_bytes = 0;  ///< For working memory. 0 takes it from what the device has.
+};
+
+struct DeviceInfo {
+    std::string name;  ///< As DeviceOptions takes it.
+    std::string description;
+};
+
+/// The operations that reconstruction is written against. A device runs one job at a time.
+class Device {
+public:
+    virtual ~Device() = default;
+
+    [[nodiscard]] virtual DeviceInfo info() const = 0;
+
+    /// Streams the views through calibration, filter and backprojection, and then the volume to the sink.
+    virtual FbpReport filtered_backprojection(const FbpPlan& plan, const ProjectionSource& source, VolumeSink& sink,
+                                              const Progress& progress) = 0;
+
+    /// Finds and stores the fastest parameters of each kernel that the plan uses.
+    virtual std::vector<TuningResult> tune(const FbpPlan& plan, const Progress& progress) = 0;
+
+    [[nodiscard]] int thread_count() const { return threads_.max_concurrency(); }
+
+    /// Runs `work` so that oneTBB's algorithms within it use this device's host threads.
+    template <class Work>
+    auto with_threads(Work&& work) {
+        return threads_.execute(std::forward<Work>(work));
+    }
+
+protected:
+    explicit Device(int threads);
+
+private:
+    tbb::task_arena threads_;
+};
+
+struct OpenedDevice {
+    std::unique_ptr<Device> device;
+    std::string why_no_gpu;  ///< Set when "auto" had to take the CPU.
+};
+
+/// Throws SettingError for a name that means nothing, and DeviceError for a device that cannot be used.
+OpenedDevice open_device(const DeviceOptions& options);
+
+struct DeviceList {
+    std::vector<DeviceInfo> usable;  ///< In the order in which "auto" prefers them.
+    std::vector<std::string> problems;
+};
+
+DeviceList list_devices(const DeviceOptions& options = {});
+
+}  // namespace conetrack

@@ -1,0 +1,147 @@
+#include <algorithm>
+#include <functional>
+#include <limits>
+#include <random>
+
+#include "kernels/backprojection/cuda_backprojector.h"
+#include "kernels/fbp/cuda_fbp.h"
+#include "kernels/row_filter/cuda_row_filter.h"
+
+namespace conetrack {
+namespace {
+
+/// The plan with one batch of views from all round the orbit, since a kernel's speed depends on the angle.
+FbpPlan one_batch_of(const FbpPlan& plan, const GpuSchedule& schedule) {
+    FbpPlan batch{.calibration = {},
+                  .filter = plan.filter,
+                  .backprojection = plan.backprojection.slab(0, schedule.slabs.depth(0))};
+    const std::size_t views = plan.filter.views.size();
+    for (int index = 0; index < schedule.batch_views; ++index) {
+        const std::size_t view = index * views / schedule.batch_views;
+        batch.filter.views[index] = plan.filter.views[view];
+        batch.backprojection.views[index] = plan.backprojection.views[view];
+    }
+    return batch;
+}
+
+/// Runs kernels on one batch of noise, which leaves no error of indexing unseen.
+class Rig {
+public:
+    Rig(Gpu& gpu, const FbpPlan& plan, int views, const PanelStore& full_store)
+        : gpu_(&gpu),
+          plan_(&plan),
+          views_(views),
+          panel_bytes_(views * full_store.view_bytes()),
+          volume_bytes_(plan.backprojection.slice_voxels() * plan.backprojection.size[2] * sizeof(float)),
+          line_integrals_(gpu.upload(noise(views * plan.filter.panel.pixels()))),
+          peak_(gpu.upload(std::vector{1.0F})),
+          // A few rows more: mirrored panels of a tiny detector are the taller ones.
+          panels_(gpu.allocate(panel_bytes_ + 2 * sizeof(float) * views * full_store.columns)),
+          volume_(gpu.allocate(volume_bytes_)),
+          stream_(gpu.driver()) {}
+
+    Trial filter(const PanelStore& store, const Parameters& parameters) {
+        const CudaRowFilter filter(*gpu_, plan_->filter, store, views_, parameters);
+        return measure(panels_, panel_bytes_, [&] {
+            filter.run(stream_, line_integrals_.address(), 0, views_, peak_.address(), panels_.address());
+        });
+    }
+
+    /// Of the panels that `filter` left.
+    Trial backproject(const PanelStore& store, const TiledKernel& kernel) {
+        const CudaBackprojector backprojector(*gpu_, plan_->backprojection, store, kernel);
+        return measure(volume_, volume_bytes_, [&] {
+            backprojector.run(stream_, panels_.address(), 0, views_, peak_.address(), volume_.address());
+        });
+    }
+
+private:
+    static std::vector<float> noise(std::size_t count) {
+        std::minstd_rand random(count);
+        std::vector<float> values(count);
+        std::ranges::generate(
+            values, [&] { return static_cast<float>(random()) / static_cast<float>(std::minstd_rand::max()); });
+        return values;
+    }
+
+    Trial measure(const DeviceBuffer& output, std::size_t bytes, const std::function<void()>& run) {
+        stream_.zero(output.address(), bytes);
+        run();
+        Trial trial{.seconds = std::numeric_limits<double>::infinity(), .output = sample(output, bytes)};
+        const Event start(gpu_->driver(), true);
+        const Event end(gpu_->driver(), true);
+        for (int repeat = 0; repeat < 3; ++repeat) {
+            stream_.record(start);
+            run();
+            stream_.record(end);
+            trial.seconds = std::min(trial.seconds, end.seconds_since(start));
+        }
+        return trial;
+    }
+
+    /// Runs of values from the first to the last, at a spacing that no tile or row divides.
+    [[nodiscard]] std::vector<float> sample(const DeviceBuffer& buffer, std::size_t bytes) const {
+        constexpr std::size_t runs = 61;
+        const std::size_t count = bytes / sizeof(float);
+        const std::size_t run_length = std::min<std::size_t>(count, 20011);
+        std::vector<float> values(runs * run_length);
+        for (std::size_t run = 0; run < runs; ++run) {
+            const std::size_t first = (count - run_length) * run / (runs - 1);
+            stream_.download(buffer.address() + first * sizeof(float),
+                             std::as_writable_bytes(std::span(values).subspan(run * run_length, run_length)));
+        }
+        stream_.finish();
+        return values;
+    }
+
+    Gpu* gpu_;
+    const FbpPlan* plan_;
+    int views_;
+    std::size_t panel_bytes_;
+    std::size_t volume_bytes_;
+    DeviceBuffer line_integrals_;
+    DeviceBuffer peak_;
+    DeviceBuffer panels_;
+    DeviceBuffer volume_;
+    Stream stream_;
+};
+
+}  // namespace
+
+std::vector<TuningResult> tune_cuda_fbp(Gpu& gpu, std::size_t budget_bytes, const FbpPlan& plan,
+                                        const Progress& progress) {
+    const auto schedule = GpuSchedule::of(plan, budget_bytes);
+    const FbpPlan batch = one_batch_of(plan, schedule);
+    const BackprojectionPlan& slab = batch.backprojection;
+    const ShadowBounds bounds(plan.backprojection.slab(0, schedule.slabs.depth(0)));
+    const PanelStore store = choose_panel_store(plan, slab, bounds, gpu.properties());
+    const PanelStore full_store = PanelStore::of(slab.panel, SampleLayout::float32, store.gain);
+    Rig rig(gpu, batch, schedule.batch_views, full_store);
+
+    const SearchSpace filter_space = CudaRowFilter::search_space(plan.filter, gpu.properties());
+    const TuningJob filter_job{.build =
+                                   [&](const Parameters& parameters) {
+                                       gpu.kernel(CudaRowFilter::spec(plan.filter, full_store, parameters), "pack");
+                                   },
+                               .run = [&](const Parameters& parameters) { return rig.filter(full_store, parameters); },
+                               .reference = rig.filter(full_store, filter_space.default_choice).output,
+                               .tolerance = 1e-5};
+    std::vector results{search(filter_space, filter_job, progress)};
+
+    const Tiling tiling(slab, bounds, store, gpu.properties());
+    if (tiling.has_tile()) {
+        rig.filter(full_store, results[0].best);
+        const TuningJob tile_job{
+            .build = [&](const Parameters& parameters) { gpu.kernel(tiling.kernel(parameters).spec, "backproject"); },
+            .run = [&](const Parameters& parameters) { return rig.backproject(store, tiling.kernel(parameters)); },
+            .reference =
+                rig.backproject(full_store, Tiling(slab, bounds, full_store, gpu.properties()).kernel({})).output,
+            // Noise has the steepest slopes there are, so the 8-bit interpolation weights show here at their worst.
+            .tolerance = 0.01};
+        rig.filter(store, results[0].best);
+        results.push_back(search(tiling.search_space(), tile_job, progress));
+    }
+    return results;
+}
+
+}  // namespace conetrack

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "core/projection_source.h"
+#include "kernels/cpu/simd_target.h"
+#include "kernels/line_integrals/line_integral_math.h"
+
+namespace conetrack {
+
+/// line integral = offset - ln(pixel - dark) for intensities, or offset + pixel for stored line integrals.
+/// An empty array stands for zeros. A NaN offset marks a dead pixel.
+struct PixelCalibration {
+    bool take_log = false;
+    std::vector<float> dark;
+    std::vector<float> offset;
+
+    template <class Pixel>
+    [[nodiscard]] RawView<Pixel> applied_to(const Pixel* pixels, PanelSize panel) const {
+        return {.pixels = pixels,
+                .dark = dark.empty() ? nullptr : dark.data(),
+                .offset = offset.empty() ? nullptr : offset.data(),
+                .columns = panel.columns,
+                .rows = panel.rows,
+                .take_log = take_log};
+    }
+};
+
+/// Throws FileError, naming the view, if too many of its pixels are unusable to repair them.
+void check_usable(const ProjectionSource& source, int view, std::size_t unusable_pixels);
+
+/// Converts one stored view on the CPU, and returns how many pixels had to be repaired.
+std::size_t to_line_integrals(SimdTarget target, const PixelCalibration& calibration, const StackShape& shape,
+                              const void* pixels, std::span<float> line_integrals);
+
+}  // namespace conetrack

@@ -1,0 +1,31 @@
+#pragma once
+
+// Headers named *_math.h are compiled by the host compiler and by NVRTC, which has these C functions built in and
+// no standard library.
+#ifndef __CUDACC_RTC__
+#include <cmath>
+#endif
+
+namespace conetrack {
+
+template <class T>
+constexpr T lesser(T a, T b) {
+    return a < b ? a : b;
+}
+
+template <class T>
+constexpr T greater(T a, T b) {
+    return a < b ? b : a;
+}
+
+template <class T>
+constexpr T clamped(T value, T low, T high) {
+    return lesser(greater(value, low), high);
+}
+
+/// Whether 0 <= index < count.
+constexpr bool within(int index, int count) {
+    return static_cast<unsigned>(index) < static_cast<unsigned>(count);
+}
+
+}  // namespace conetrack
