@@ -1,0 +1,51 @@
+#include <CLI/CLI.hpp>
+#include <iostream>
+#include <new>
+
+#include "cli/commands.h"
+#include "cli/interrupts.h"
+#include "core/error.h"
+
+namespace {
+
+constexpr int failed = 1;
+constexpr int wrong_usage = 2;
+
+int run(int argc, char** argv) {
+    conetrack::Console console(conetrack::stop_on_interrupt());
+    CLI::App app("ConeTrack reconstructs cone-beam CT. It is research software, not a medical device.", "conetrack");
+    app.set_version_flag("--version", "conetrack " CONETRACK_VERSION);
+    app.require_subcommand(0, 1);
+    app.get_formatter()->column_width(34);
+    app.get_formatter()->enable_footer_formatting(false);
+    conetrack::add_commands(app, console);
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? 0 : wrong_usage;
+    }
+    if (app.get_subcommands().empty()) {
+        std::cerr << app.help();
+        return wrong_usage;
+    }
+    return 0;
+}
+
+int report(const char* cause, int status) {
+    std::cerr << "conetrack: " << cause << '\n';
+    return status;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    try {
+        return run(argc, argv);
+    } catch (const conetrack::SettingError& error) {
+        return report(error.what(), wrong_usage);
+    } catch (const std::bad_alloc&) {
+        return report("out of memory", failed);
+    } catch (const std::exception& error) {
+        return report(error.what(), failed);
+    }
+}

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <fmt/ranges.h>
+
+#include <CLI/CLI.hpp>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "workflows/settings.h"
+
+namespace conetrack {
+
+/// Makes an option of each setting that it visits.
+class OptionAdder {
+public:
+    explicit OptionAdder(CLI::App& command) : command_(&command) {}
+
+    void group(std::string_view title) { group_ = title; }
+
+    void operator()(const SettingInfo& info, bool& flag) {
+        command_->add_flag(spelling(info), flag, std::string(info.help))->group(group_);
+    }
+
+    template <class Value>
+    void operator()(const SettingInfo& info, Value& value) {
+        const std::string help = info.choices.empty() ? std::string(info.help)
+                                                      : fmt::format("{}: {}", info.help, fmt::join(info.choices, ", "));
+        CLI::Option* option = command_->add_option(spelling(info), value, help)->group(group_);
+        std::string shown(info.unit);
+        if constexpr (std::is_same_v<Value, std::vector<int>> || std::is_same_v<Value, std::vector<double>>) {
+            option->delimiter(',')->allow_extra_args(false);
+            shown += value.empty() ? "" : fmt::format(" [{}]", fmt::join(value, ","));
+        } else if constexpr (std::is_arithmetic_v<Value> || std::is_same_v<Value, std::string>) {
+            shown += value == Value{} ? "" : fmt::format(" [{}]", value);
+        }
+        option->option_text(shown);
+    }
+
+private:
+    static std::string spelling(const SettingInfo& info) {
+        if (info.name == "scan") {
+            return "scan";
+        }
+        return fmt::format("{}--{}", info.name == "output" ? "-o," : "", info.name);
+    }
+
+    CLI::App* command_;
+    std::string group_;
+};
+
+template <class Settings>
+void add_settings(CLI::App& command, Settings& settings) {
+    OptionAdder adder(command);
+    Settings::visit(settings, adder);
+}
+
+}  // namespace conetrack

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "core/grid.h"
+#include "core/projection_source.h"
+
+namespace conetrack {
+
+/// A grey 2D or 3D image in a format that ITK reads. An object serves one thread at a time.
+class ImageFile {
+public:
+    /// Reads the header. Throws FileError if it is missing, damaged or past the limits.
+    explicit ImageFile(std::filesystem::path file);
+    ~ImageFile();
+
+    /// Unsigned 8- and 16-bit pixels are given as uint16, and all others as float32.
+    [[nodiscard]] const StackShape& shape() const { return shape_; }
+    [[nodiscard]] const Grid& grid() const { return grid_; }
+    [[nodiscard]] bool has_integer_pixels() const;
+    [[nodiscard]] std::string stored_type() const;
+
+    /// False for TIFF and PNG, whose resolution fields are set by habit rather than by the detector.
+    [[nodiscard]] bool has_coordinates() const;
+
+    /// Whether one slice costs only its own share of the file.
+    [[nodiscard]] bool reads_single_slices() const;
+
+    /// `count` must be all slices unless `reads_single_slices()`.
+    void read(int first, int count, PixelType type, std::span<std::byte> pixels) const;
+
+private:
+    struct Reader;
+
+    void read_header();
+
+    std::filesystem::path file_;
+    std::unique_ptr<Reader> reader_;
+    StackShape shape_;
+    Grid grid_;
+};
+
+}  // namespace conetrack

@@ -1,0 +1,154 @@
+#include "datasets/image_stack.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/buffer.h"
+#include "core/error.h"
+#include "core/limits.h"
+#include "datasets/file_names.h"
+#include "datasets/image_file.h"
+
+namespace conetrack {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+class FolderSource final : public ProjectionSource {
+public:
+    FolderSource(std::vector<fs::path> files, const ImageFile& first)
+        : files_(std::move(files)), shape_(first.shape()), stored_type_(first.stored_type()) {
+        shape_.views = static_cast<int>(files_.size());
+    }
+
+    [[nodiscard]] StackShape shape() const override { return shape_; }
+    [[nodiscard]] std::string view_name(int view) const override { return files_[view]; }
+
+    void read_view(int view, std::span<std::byte> pixels) const override {
+        const ImageFile image(files_[view]);
+        const StackShape& found = image.shape();
+        if (found.views != 1) {
+            throw FileError(files_[view],
+                            fmt::format("has {} pages, but each file of a series must be one image", found.views));
+        }
+        if (found.panel != shape_.panel || found.pixel_type != shape_.pixel_type ||
+            image.stored_type() != stored_type_) {
+            throw FileError(files_[view],
+                            fmt::format("is {} x {}, {}, but {} is {} x {}, {}", found.panel.columns, found.panel.rows,
+                                        image.stored_type(), files_[0].filename().string(), shape_.panel.columns,
+                                        shape_.panel.rows, stored_type_));
+        }
+        image.read(0, 1, shape_.pixel_type, pixels);
+    }
+
+private:
+    std::vector<fs::path> files_;
+    StackShape shape_;
+    std::string stored_type_;
+};
+
+/// Reads views as they are asked for where the format allows it, and otherwise the whole file at once.
+class FileSource final : public ProjectionSource {
+public:
+    FileSource(fs::path file, const ImageFile& image) : file_(std::move(file)), shape_(image.shape()) {
+        if (image.reads_single_slices()) {
+            // A file that is cut short fails now, not at the end of the job.
+            Buffer<std::byte> last(shape_.view_bytes());
+            image.read(shape_.views - 1, 1, shape_.pixel_type, last.span());
+            return;
+        }
+        const std::size_t bytes = shape_.views * shape_.view_bytes();
+        check_host_memory(static_cast<double>(bytes), file_.string() + ": reading it whole");
+        whole_ = Buffer<std::byte>(bytes);
+        image.read(0, shape_.views, shape_.pixel_type, whole_.span());
+    }
+
+    [[nodiscard]] StackShape shape() const override { return shape_; }
+    [[nodiscard]] std::string view_name(int view) const override {
+        return fmt::format("{}, view {}", file_.string(), view);
+    }
+
+    void read_view(int view, std::span<std::byte> pixels) const override {
+        if (whole_.size() != 0) {
+            std::ranges::copy(whole_.span().subspan(view * pixels.size(), pixels.size()), pixels.begin());
+            return;
+        }
+        const ImageFile image(file_);
+        if (image.shape().panel != shape_.panel || image.shape().views != shape_.views) {
+            throw FileError(file_, "changed while it was being read");
+        }
+        image.read(view, 1, shape_.pixel_type, pixels);
+    }
+
+private:
+    fs::path file_;
+    StackShape shape_;
+    Buffer<std::byte> whole_;
+};
+
+ImageSeries find_images(const fs::path& folder) {
+    ImageSeries series = find_image_series(folder);
+    std::vector<fs::path> stacks = list_files(folder);
+    std::erase_if(stacks, [](const fs::path& file) {
+        return !has_ending(file, {".mha", ".mhd", ".nrrd", ".nhdr", ".nii", ".nii.gz"});
+    });
+    if (series.files.size() > 1 || (stacks.empty() && !series.files.empty())) {
+        return series;
+    }
+    if (stacks.empty()) {
+        throw FileError(folder, "holds no TIFF or PNG images, and no stack of projections");
+    }
+    if (stacks.size() > 1) {
+        std::erase_if(stacks,
+                      [](const fs::path& file) { return !lower_case(file.filename()).starts_with("projections."); });
+    }
+    if (stacks.size() != 1) {
+        throw FileError(folder, "holds several stacks; name the file with the projections");
+    }
+    return {.files = stacks, .left_out = {}, .irregularity = {}};
+}
+
+}  // namespace
+
+ImageStack open_image_stack(const fs::path& path) {
+    ImageStack stack;
+    if (std::error_code reported_below; fs::is_directory(path, reported_below)) {
+        stack.series = find_images(path);
+    } else {
+        stack.series.files = {path};
+    }
+    const std::vector<fs::path>& files = stack.series.files;
+    const ImageFile first(files.front());
+    stack.has_integer_pixels = first.has_integer_pixels();
+    stack.stored_type = first.stored_type();
+    if (first.has_coordinates()) {
+        stack.grid = first.grid();
+    }
+    if (files.size() == 1) {
+        stack.source = std::make_unique<FileSource>(files.front(), first);
+    } else {
+        stack.source = std::make_unique<FolderSource>(files, first);
+    }
+    return stack;
+}
+
+std::vector<float> read_mean_image(const fs::path& path, PanelSize panel) {
+    const ImageStack stack = open_image_stack(path);
+    const StackShape shape = stack.source->shape();
+    if (shape.panel != panel) {
+        throw FileError(path, fmt::format("is {} x {} pixels, but the projections are {} x {}", shape.panel.columns,
+                                          shape.panel.rows, panel.columns, panel.rows));
+    }
+    std::vector<double> sum(panel.pixels());
+    for (int view = 0; view < shape.views; ++view) {
+        std::ranges::transform(sum, stack.source->read_as_float(view), sum.begin(), std::plus());
+    }
+    std::vector<float> mean(sum.size());
+    std::ranges::transform(sum, mean.begin(), [&](double total) { return static_cast<float>(total / shape.views); });
+    return mean;
+}
+
+}  // namespace conetrack

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <itkImageIOBase.h>
+
+#include <filesystem>
+#include <functional>
+
+namespace conetrack {
+
+// ITK's ImageIO classes are used directly: they read single views of a large stack and write from our own memory.
+
+/// Null if no format of ITK's recognises the file.
+itk::ImageIOBase::Pointer itk_reader_for(const std::filesystem::path& file);
+
+/// Runs ITK calls, and turns what they throw into a FileError that starts with `failure`.
+void with_itk_errors(const std::filesystem::path& file, const std::string& failure, const std::function<void()>& calls);
+
+}  // namespace conetrack

@@ -1,0 +1,80 @@
+#include "datasets/slice_picture.h"
+
+#include <png.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "core/error.h"
+
+namespace conetrack {
+namespace {
+
+constexpr int margin_px = 8;
+
+struct Plane {
+    int right;
+    int down;
+    bool rises;  ///< The index grows upward in the picture.
+};
+
+constexpr std::array planes{Plane{0, 1, false}, Plane{0, 2, true}, Plane{1, 2, true}};
+
+/// From the 1st to the 99.8th percentile, so that a little metal does not darken the rest. NaN is the background.
+std::vector<std::uint8_t> to_grey(const std::vector<float>& values) {
+    std::vector<float> sorted = values;
+    std::erase_if(sorted, [](float value) { return std::isnan(value); });
+    std::ranges::sort(sorted);
+    const float black = sorted[sorted.size() / 100];
+    const float range = std::max(sorted[sorted.size() * 998 / 1000] - black, std::numeric_limits<float>::min());
+    std::vector<std::uint8_t> grey(values.size());
+    std::ranges::transform(values, grey.begin(), [&](float value) {
+        return static_cast<std::uint8_t>(
+            std::isnan(value) ? 0 : std::lround(255 * std::clamp((value - black) / range, 0.0F, 1.0F)));
+    });
+    return grey;
+}
+
+}  // namespace
+
+void write_slice_picture(const Volume& volume, const PendingFile& file) {
+    const Grid& grid = volume.grid();
+    const Vector3 extent_mm = grid.spacing_mm.cwiseProduct(Vector3(grid.size[0], grid.size[1], grid.size[2]));
+    const double pixel_mm = std::max(grid.spacing_mm.minCoeff(), extent_mm.maxCoeff() / 2048);
+    const auto pixels = [&](int axis) {
+        return std::max(1, static_cast<int>(std::lround(extent_mm[axis] / pixel_mm)));
+    };
+    const auto voxel = [&](int axis, int pixel) { return (2 * pixel + 1) * grid.size.at(axis) / (2 * pixels(axis)); };
+
+    const int width = 2 * pixels(0) + pixels(1) + 2 * margin_px;
+    const int height = std::max(pixels(1), pixels(2));
+    std::vector values(static_cast<std::size_t>(width) * height, std::numeric_limits<float>::quiet_NaN());
+    int left = 0;
+    for (const Plane& plane : planes) {
+        std::array index{grid.size[0] / 2, grid.size[1] / 2, grid.size[2] / 2};
+        const int rows = pixels(plane.down);
+        for (int row = 0; row < rows; ++row) {
+            index.at(plane.down) = voxel(plane.down, plane.rises ? rows - 1 - row : row);
+            for (int column = 0; column < pixels(plane.right); ++column) {
+                index.at(plane.right) = voxel(plane.right, column);
+                values[((height - rows) / 2 + row) * width + left + column] = volume.at(index[0], index[1], index[2]);
+            }
+        }
+        left += pixels(plane.right) + margin_px;
+    }
+
+    png_image image{};
+    image.version = PNG_IMAGE_VERSION;
+    image.width = width;
+    image.height = height;
+    image.format = PNG_FORMAT_GRAY;
+    if (png_image_write_to_file(&image, file.path().c_str(), 0, to_grey(values).data(), 0, nullptr) == 0) {
+        throw FileError(file.destination(), std::string("cannot be written: ") + std::data(image.message));
+    }
+}
+
+}  // namespace conetrack

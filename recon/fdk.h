@@ -1,0 +1,25 @@
+#pragma once
+
+#include "kernels/device.h"
+#include "recon/coverage.h"
+#include "recon/ramp_filter.h"
+
+namespace conetrack {
+
+struct FdkOptions {
+    FilterWindow filter = FilterWindow::ram_lak;
+    double cutoff = 1;   ///< As a share of the Nyquist frequency.
+    bool extend = true;  ///< Continue truncated projections past the panel.
+    bool mask = true;    ///< Leave voxels outside the field of view at 0.
+    Precision precision = Precision::half;
+    PixelCalibration calibration;  ///< By default, pixels are line integrals already.
+};
+
+/// The grid's third axis must be the rotation axis, as `fit_grid` makes it.
+FbpPlan plan_fdk(const ScanGeometry& geometry, const Grid& grid, const FdkOptions& options);
+
+/// Feldkamp, Davis and Kress (1984), in 1/mm. The weighting follows from the scan's Coverage.
+FbpReport fdk(Device& device, const ScanGeometry& geometry, const ProjectionSource& source, const Grid& grid,
+              VolumeSink& sink, const FdkOptions& options = {}, const Progress& progress = {});
+
+}  // namespace conetrack

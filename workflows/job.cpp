@@ -1,0 +1,100 @@
+#include "workflows/job.h"
+
+#include <fmt/ranges.h>
+#include <oneapi/tbb/parallel_for.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "datasets/file_names.h"
+#include "recon/grid_fit.h"
+
+namespace conetrack {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+template <class Number>
+std::array<Number, 3> three(const std::vector<Number>& values, const char* name, bool one_serves_all, bool is_iec) {
+    if (values.size() == 1 && one_serves_all) {
+        return {values[0], values[0], values[0]};
+    }
+    if (values.size() != 3) {
+        throw SettingError(fmt::format("--{} takes {}three numbers, as X,Y,Z", name, one_serves_all ? "one or " : ""));
+    }
+    return {values[0], values[is_iec ? 2 : 1], values[is_iec ? 1 : 2]};
+}
+
+}  // namespace
+
+std::unique_ptr<Device> open_job_device(const ComputeSettings& settings, const JobListener& listener) {
+    OpenedDevice opened = open_device({.name = settings.device, .threads = settings.threads});
+    if (!opened.why_no_gpu.empty()) {
+        listener.note(fmt::format("Using the CPU, as there is no usable GPU: {}", opened.why_no_gpu));
+    }
+    return std::move(opened.device);
+}
+
+FdkOptions fdk_options(const MethodSettings& settings) {
+    const auto window =
+        settings.filter.empty() ? 0 : std::ranges::find(filter_names, settings.filter) - filter_names.begin();
+    return {.filter = static_cast<FilterWindow>(window),
+            .cutoff = settings.cutoff,
+            .extend = !settings.no_extend,
+            .mask = !settings.no_mask,
+            .precision = settings.precision == "full" ? Precision::full : Precision::half,
+            .calibration = {}};
+}
+
+Grid job_grid(const GridSettings& settings, const Orbit& orbit, const Coverage& coverage) {
+    const bool is_iec = settings.frame == "iec";
+    GridRequest request;
+    if (!settings.size.empty()) {
+        request.size = three(settings.size, "size", true, is_iec);
+    }
+    if (!settings.spacing.empty()) {
+        request.spacing_mm = Vector3(three(settings.spacing, "spacing", true, is_iec).data());
+    }
+    if (!settings.center.empty()) {
+        const Vector3 centre(three(settings.center, "center", false, false).data());
+        request.centre_mm = is_iec ? lps_from_iec() * centre : centre;
+    }
+    return fit_grid(orbit, coverage, request);
+}
+
+Volume in_output_frame(Volume volume, const GridSettings& settings) {
+    if (settings.frame != "iec") {
+        return volume;
+    }
+    const Grid& lps = volume.grid();
+    const Matrix3 iec_from_lps = lps_from_iec().transpose();
+    Volume turned(Grid::centred({lps.size[0], lps.size[2], lps.size[1]}, (iec_from_lps * lps.spacing_mm).cwiseAbs(),
+                                iec_from_lps * lps.centre_mm(), iec_from_lps * lps.direction * lps_from_iec()));
+    tbb::parallel_for(0, lps.size[1], [&](int y) {
+        for (int z = 0; z < lps.size[2]; ++z) {
+            std::copy_n(&volume.at(0, y, z), lps.size[0], &turned.at(0, z, lps.size[1] - 1 - y));
+        }
+    });
+    return turned;
+}
+
+std::string describe(const Grid& grid) {
+    const Vector3& spacing = grid.spacing_mm;
+    const int distinct = spacing.isConstant(spacing.x(), 1e-5) ? 1 : 3;
+    return fmt::format("{} voxels of {:.4g} mm", fmt::join(grid.size, " x "),
+                       fmt::join(spacing.begin(), spacing.begin() + distinct, " x "));
+}
+
+void check_not_input(const fs::path& output, const fs::path& input) {
+    const auto data_file = [](fs::path file) {
+        return has_ending(file, {".mhd", ".nhdr"}) ? file.replace_extension(".raw") : file;
+    };
+    std::error_code absent;
+    if (fs::equivalent(output, input, absent) || fs::equivalent(data_file(output), data_file(input), absent)) {
+        throw SettingError(
+            fmt::format("{}: this output would overwrite the input {}", output.string(), input.string()));
+    }
+}
+
+}  // namespace conetrack

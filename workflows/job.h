@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "core/progress.h"
+#include "kernels/device.h"
+#include "recon/fdk.h"
+#include "workflows/settings.h"
+
+// What all jobs share: the way to their front end, and the step from settings to the libraries' own terms.
+
+namespace conetrack {
+
+struct JobListener {
+    Progress progress;
+    std::function<void(const std::string&)> note = [](const std::string&) {};     ///< What was found or assumed.
+    std::function<void(const std::string&)> warning = [](const std::string&) {};  ///< What may harm the result.
+};
+
+/// Tells the listener, in one line, if "auto" had to take the CPU.
+std::unique_ptr<Device> open_job_device(const ComputeSettings& settings, const JobListener& listener);
+
+FdkOptions fdk_options(const MethodSettings& settings);
+
+/// The grid in LPS, whichever frame the settings are in.
+Grid job_grid(const GridSettings& settings, const Orbit& orbit, const Coverage& coverage);
+
+/// Takes an LPS volume to the settings' frame. Uses the current oneTBB arena.
+Volume in_output_frame(Volume volume, const GridSettings& settings);
+
+/// Such as "256 x 256 x 64 voxels of 1.4 mm".
+std::string describe(const Grid& grid);
+
+/// Throws SettingError if writing `output` would destroy `input`, or the data file that its header names.
+void check_not_input(const std::filesystem::path& output, const std::filesystem::path& input);
+
+}  // namespace conetrack

@@ -1,0 +1,162 @@
+#include "workflows/recon_job.h"
+
+#include <fmt/format.h>
+#include <oneapi/tbb/parallel_for.h>
+
+#include <list>
+#include <utility>
+
+#include "core/stopwatch.h"
+#include "datasets/file_names.h"
+#include "datasets/slice_picture.h"
+#include "datasets/volume_file.h"
+#include "recon/calibration.h"
+#include "workflows/scan.h"
+#include "workflows/settings_file.h"
+
+namespace conetrack {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+fs::path record_file(const ReconSettings& settings) {
+    return fs::path(settings.output).concat(".json");
+}
+
+void check_outputs(const ReconSettings& settings) {
+    if (settings.output.empty()) {
+        throw SettingError("name the volume to write, with -o");
+    }
+    check_volume_name(settings.output);
+    if (!settings.preview.empty() && !has_ending(settings.preview, {".png"})) {
+        throw SettingError(fmt::format("{}: the preview's name must end in .png", settings.preview.string()));
+    }
+}
+
+std::vector<fs::path> input_files(const ReconSettings& settings, const Scan& scan) {
+    std::vector<fs::path> files = scan.stack.series.files;
+    for (const fs::path& path : {scan.geometry_file, settings.pixels.flat, settings.pixels.dark}) {
+        if (fs::is_directory(path)) {
+            std::ranges::copy(list_files(path), std::back_inserter(files));
+        } else if (!path.empty()) {
+            files.push_back(path);
+        }
+    }
+    return files;
+}
+
+DetectorResponse read_response(const PixelSettings& settings, const Scan& scan) {
+    const bool implies_intensities = !settings.flat.empty() || !settings.dark.empty() || settings.air;
+    if (settings.values == "line-integrals" && implies_intensities) {
+        throw SettingError("--flat, --dark and --air are for intensities, not for --values line-integrals");
+    }
+    if (!settings.flat.empty() && settings.air) {
+        throw SettingError("give --flat or --air, not both");
+    }
+    const auto mean = [&](const fs::path& path) {
+        return path.empty() ? std::vector<float>() : read_mean_image(path, scan.geometry.panel);
+    };
+    return {.intensities = settings.values.empty() ? implies_intensities || scan.stack.has_integer_pixels
+                                                   : settings.values == "intensities",
+            .dark = mean(settings.dark),
+            .flat = mean(settings.flat),
+            .air_level = settings.air};
+}
+
+Calibration calibrate(const ReconSettings& settings, const Scan& scan, const JobListener& listener) {
+    const DetectorResponse response = read_response(settings.pixels, scan);
+    const ViewSample sample(*scan.stack.source);
+    if (!response.intensities && settings.pixels.values.empty() && sample.looks_like_intensities()) {
+        throw FileError(settings.input.scan,
+                        "has float pixels, which usually are line integrals, but its edges are bright as in "
+                        "intensities; give --values intensities or --values line-integrals");
+    }
+    try {
+        Calibration calibration = sample.calibrate(response, scan.geometry);
+        if (calibration.estimated_air_level) {
+            listener.note(fmt::format("No flat was given: taking air as {:.6g}, the brightest level in the images",
+                                      *calibration.estimated_air_level));
+        }
+        return calibration;
+    } catch (const SettingError& error) {
+        throw FileError(settings.pixels.flat.empty() ? settings.pixels.dark : settings.pixels.flat, error.what());
+    }
+}
+
+void to_hounsfield(Volume& volume, double water) {
+    const auto scale = static_cast<float>(1000 / water);
+    tbb::parallel_for(0, volume.grid().size[2], [&](int z) {
+        for (float& value : volume.slice(z)) {
+            value = value * scale - 1000;
+        }
+    });
+}
+
+Json record_of(const std::vector<fs::path>& inputs, const Scan& scan, const Calibration& calibration,
+               const Device& device, const FbpReport& report) {
+    Json files = Json::array();
+    for (const fs::path& file : inputs) {
+        files.push_back({{"path", fs::absolute(file).string()}, {"bytes", fs::file_size(file)}});
+    }
+    return {{"conetrack", CONETRACK_VERSION},
+            {"device", fmt::format("{} ({})", device.info().name, device.info().description)},
+            {"kernel", report.variant},
+            {"weighting", scan.coverage.description()},
+            {"warnings", scan.coverage.warnings},
+            {"estimated-air", calibration.estimated_air_level},
+            {"dead-pixels", calibration.dead_pixels},
+            {"repaired-pixels", report.repaired_pixels},
+            {"inputs", files}};
+}
+
+}  // namespace
+
+void run_recon(const ReconSettings& settings, const JobListener& listener) {
+    const Stopwatch stopwatch;
+    check_settings(settings);
+    check_outputs(settings);
+    const Scan scan = with_geometry(open_projections(settings.input, listener), settings.input, listener);
+    const std::vector<fs::path> inputs = input_files(settings, scan);
+    for (const fs::path& input : inputs) {
+        check_not_input(settings.output, input);
+        check_not_input(settings.preview, input);
+    }
+    std::list<PendingFile> outputs;
+    const PendingFile& volume_file = outputs.emplace_back(settings.output);
+    const PendingFile& record = outputs.emplace_back(record_file(settings));
+    const PendingFile* preview = settings.preview.empty() ? nullptr : &outputs.emplace_back(settings.preview);
+    Volume volume(job_grid(settings.grid, scan.orbit, scan.coverage));
+
+    const auto device = open_job_device(settings.compute, listener);
+    listener.note(fmt::format("{} views of {} x {} pixels: {}", scan.geometry.view_count(), scan.geometry.panel.columns,
+                              scan.geometry.panel.rows, scan.coverage.description()));
+    device->with_threads([&] {
+        const Calibration calibration = calibrate(settings, scan, listener);
+        FdkOptions options = fdk_options(settings.method);
+        options.calibration = calibration.pixels;
+        const FbpReport report =
+            fdk(*device, scan.geometry, *scan.stack.source, volume.grid(), volume, options, listener.progress);
+        if (report.repaired_pixels > 0) {
+            listener.note(fmt::format("Filled in dead or invalid pixels from their neighbours: {:.3g} a view",
+                                      static_cast<double>(report.repaired_pixels) / scan.geometry.view_count()));
+        }
+        if (settings.hu) {
+            to_hounsfield(volume, settings.water);
+        }
+        if (preview != nullptr) {
+            write_slice_picture(volume, *preview);
+        }
+        volume = in_output_frame(std::move(volume), settings.grid);
+        record.write(settings_text(settings, record_of(inputs, scan, calibration, *device, report)));
+    });
+    write_volume(volume, volume_file);
+    listener.progress.throw_if_cancelled();
+    for (const PendingFile& output : outputs) {
+        output.commit();
+    }
+    listener.note(fmt::format("Wrote {}: {}, in {:.2f} s on {}", settings.output.string(), describe(volume.grid()),
+                              stopwatch.seconds(), device->info().name));
+}
+
+}  // namespace conetrack

@@ -1,0 +1,246 @@
+#pragma once
+
+#include <filesystem>
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "datasets/phantom.h"
+#include "recon/ramp_filter.h"
+
+// Each struct lists its settings once, in `visit`. The command line, the settings file and validation all come from
+// that list, so a setting has one name everywhere.
+
+namespace conetrack {
+
+struct SettingInfo {
+    std::string_view name;
+    std::string_view unit;  ///< What the help shows in place of the value.
+    std::string_view help;
+    std::vector<std::string_view> choices{};  // NOLINT(readability-redundant-member-init): lets lists leave it out.
+    double lowest = -1e9;
+    double highest = 1e9;
+
+    [[nodiscard]] SettingInfo within(double low, double high) const { return {name, unit, help, choices, low, high}; }
+    [[nodiscard]] SettingInfo positive() const { return within(1e-6, highest); }
+};
+
+struct ComputeSettings {
+    std::string device = "auto";
+    int threads = 0;
+
+    static void visit(auto& s, auto& visitor) {
+        visitor.group("Computing");
+        visitor(SettingInfo{"device", "NAME", "auto, cpu, cuda, or a name from `conetrack devices`"}, s.device);
+        visitor(SettingInfo{"threads", "N", "Host threads; 0 uses every core"}.within(0, 65536), s.threads);
+    }
+};
+
+/// Where the projections are, and where source and panel were.
+struct ScanSettings {
+    std::filesystem::path scan;
+    std::filesystem::path geometry;
+    std::optional<double> sad;
+    std::optional<double> sdd;
+    std::vector<double> pitch;
+    std::optional<double> arc;
+    std::optional<double> step;
+    std::optional<double> start_angle;
+    std::string axis;
+    std::optional<double> axis_offset;
+    std::optional<double> axis_tilt;
+
+    static void visit(auto& s, auto& visitor) {
+        visitor.group("Scan");
+        visitor(SettingInfo{"scan", "PATH", "A stack of projections, or a folder of TIFF or PNG images"}, s.scan);
+        visitor(SettingInfo{"geometry", "FILE", "RTK geometry XML; by default, geometry.xml beside the projections"},
+                s.geometry);
+        visitor(SettingInfo{"pitch", "MM[,MM]", "Pixel size at the panel: across, and down if that differs"}.positive(),
+                s.pitch);
+        visitor.group("Geometry without a file");
+        visitor(SettingInfo{"sad", "MM", "Distance from the source to the rotation axis"}.positive(), s.sad);
+        visitor(SettingInfo{"sdd", "MM", "Distance from the source to the detector"}.positive(), s.sdd);
+        visitor(
+            SettingInfo{"arc", "DEG", "Number of images times the step; negative turns the other way (default 360)"},
+            s.arc);
+        visitor(SettingInfo{"step", "DEG", "Angle from one image to the next, in place of --arc"}, s.step);
+        visitor(SettingInfo{"start-angle", "DEG", "Gantry angle of the first image (default 0)"}, s.start_angle);
+        visitor(SettingInfo{"axis",
+                            "WAY",
+                            "Where the top of the rotation axis points in the images (default up)",
+                            {"up", "down", "left", "right", "vertical", "horizontal"}},
+                s.axis);
+        visitor(
+            SettingInfo{"axis-offset", "PX", "The axis's column (or row, if it is horizontal) minus the middle one"},
+            s.axis_offset);
+        visitor(
+            SettingInfo{"axis-tilt", "DEG", "How far the axis is turned anticlockwise in the images"}.within(-30, 30),
+            s.axis_tilt);
+    }
+};
+
+struct GridSettings {
+    std::vector<int> size;
+    std::vector<double> spacing;
+    std::vector<double> center;
+    std::string frame = "lps";
+
+    static void visit(auto& s, auto& visitor) {
+        visitor.group("Volume");
+        visitor(SettingInfo{"size", "X,Y,Z", "Voxels; by default, enough to hold the field of view"}.within(1, 1e9),
+                s.size);
+        visitor(SettingInfo{"spacing", "MM[,MM,MM]", "Voxel size; by default, one pixel at the axis, or to fit --size"}
+                    .positive(),
+                s.spacing);
+        visitor(SettingInfo{"center", "X,Y,Z", "The volume's centre in mm from the isocentre"}.within(-1e6, 1e6),
+                s.center);
+        visitor(SettingInfo{"frame", "NAME", "Axes of the volume: DICOM's, or RTK's", {"lps", "iec"}}, s.frame);
+    }
+};
+
+struct MethodSettings {
+    std::string method = "fdk";
+    std::string filter = "ram-lak";
+    double cutoff = 1;
+    bool no_extend = false;
+    bool no_mask = false;
+    std::string precision = "half";
+
+    static void visit(auto& s, auto& visitor) {
+        visitor.group("Method");
+        visitor(SettingInfo{"method", "NAME", "Reconstruction method", {"fdk"}}, s.method);
+        visitor(SettingInfo{"filter", "NAME", "From sharpest to smoothest", {filter_names.begin(), filter_names.end()}},
+                s.filter);
+        visitor(SettingInfo{"cutoff", "SHARE", "Highest frequency kept, as a share of Nyquist"}.within(0.01, 1),
+                s.cutoff);
+        visitor(SettingInfo{"no-extend", "", "Do not continue truncated projections past the panel"}, s.no_extend);
+        visitor(SettingInfo{"no-mask", "", "Keep the incomplete values outside the field of view"}, s.no_mask);
+        visitor(
+            SettingInfo{
+                "precision", "NAME", "How a GPU holds filtered projections; sums are always float32", {"half", "full"}},
+            s.precision);
+    }
+};
+
+struct PixelSettings {
+    std::string values;
+    std::filesystem::path flat;
+    std::filesystem::path dark;
+    std::optional<double> air;
+
+    static void visit(auto& s, auto& visitor) {
+        visitor.group("Pixel values");
+        visitor(SettingInfo{"values",
+                            "KIND",
+                            "By default, integers are intensities and floats are line integrals",
+                            {"intensities", "line-integrals"}},
+                s.values);
+        visitor(SettingInfo{"flat", "PATH", "Image without the object; a stack or a folder is averaged"}, s.flat);
+        visitor(SettingInfo{"dark", "PATH", "Image without X-rays; a stack or a folder is averaged"}, s.dark);
+        visitor(SettingInfo{"air", "LEVEL", "Intensity of air where there is no flat; by default, found in the images"}
+                    .within(1e-30, 1e12),
+                s.air);
+    }
+};
+
+struct ReconSettings {
+    static constexpr std::string_view command = "recon";
+
+    ScanSettings input;
+    PixelSettings pixels;
+    GridSettings grid;
+    MethodSettings method;
+    ComputeSettings compute;
+    std::filesystem::path output;
+    std::filesystem::path preview;
+    bool hu = false;
+    double water = water_per_mm;
+
+    static void visit(auto& s, auto& visitor) {
+        visitor.group("Output");
+        visitor(SettingInfo{"output", "FILE", "The volume: .mha, .mhd, .nrrd, .nhdr, .nii, .nii.gz or .tif"}, s.output);
+        visitor(SettingInfo{"preview", "FILE", "Also write a PNG of the three middle slices"}, s.preview);
+        visitor(SettingInfo{"hu", "", "Write Hounsfield units instead of 1/mm"}, s.hu);
+        visitor(SettingInfo{"water", "1/MM", "Attenuation of water, which is 0 HU"}.positive(), s.water);
+        ScanSettings::visit(s.input, visitor);
+        PixelSettings::visit(s.pixels, visitor);
+        GridSettings::visit(s.grid, visitor);
+        MethodSettings::visit(s.method, visitor);
+        ComputeSettings::visit(s.compute, visitor);
+    }
+};
+
+struct SimulateSettings {
+    static constexpr std::string_view command = "simulate";
+
+    std::filesystem::path output;
+    std::string phantom = "thorax";
+    bool truth = false;
+    double photons = 0;
+    int seed = 0;
+    std::vector<int> panel{512, 384};
+    double pitch = 0.776;
+    std::filesystem::path geometry;
+    int views = 360;
+    double arc = 360;
+    double sad = 1000;
+    double sdd = 1500;
+    double panel_offset = 0;
+    GridSettings grid;
+    ComputeSettings compute;
+
+    static void visit(auto& s, auto& visitor) {
+        visitor.group("Simulated scan");
+        visitor(SettingInfo{"output", "FOLDER", "Receives projections.mha and geometry.xml"}, s.output);
+        visitor(SettingInfo{"phantom", "NAME", "The object", {Phantom::names.begin(), Phantom::names.end()}},
+                s.phantom);
+        visitor(SettingInfo{"truth", "", "Also write truth.mha: the object on the grid that recon would use"}, s.truth);
+        visitor(SettingInfo{"photons", "N", "Mean count of a pixel in air, for Poisson noise; 0 gives none"}.within(
+                    0, 1e12),
+                s.photons);
+        visitor(SettingInfo{"seed", "N", "Of the noise"}.within(0, std::numeric_limits<int>::max()), s.seed);
+        visitor(SettingInfo{"panel", "COLUMNS,ROWS", "Pixels"}.within(1, 1e9), s.panel);
+        visitor(SettingInfo{"pitch", "MM", "Pixel size at the panel"}.positive(), s.pitch);
+        visitor.group("Orbit");
+        visitor(SettingInfo{"geometry", "FILE", "RTK geometry XML, in place of the options below"}, s.geometry);
+        visitor(SettingInfo{"views", "N", "Number of projections"}.within(1, 16384), s.views);
+        visitor(SettingInfo{"arc", "DEG", "Number of views times the step; negative turns the other way"}, s.arc);
+        visitor(SettingInfo{"sad", "MM", "Distance from the source to the rotation axis"}.positive(), s.sad);
+        visitor(SettingInfo{"sdd", "MM", "Distance from the source to the detector"}.positive(), s.sdd);
+        visitor(SettingInfo{"panel-offset", "MM", "Sideways shift of the panel, as for a half-fan scan"},
+                s.panel_offset);
+        GridSettings::visit(s.grid, visitor);
+        ComputeSettings::visit(s.compute, visitor);
+    }
+};
+
+/// Throws SettingError for a value outside its setting's range or choices.
+struct SettingChecker {
+    void group(std::string_view /*title*/) const {}
+    void operator()(const SettingInfo& info, double value) const;
+    void operator()(const SettingInfo& info, const std::string& value) const;
+    void operator()(const SettingInfo& /*info*/, const std::filesystem::path& /*value*/) const {}
+
+    void operator()(const SettingInfo& info, const std::optional<double>& value) const {
+        if (value) {
+            (*this)(info, *value);
+        }
+    }
+
+    template <class Number>
+    void operator()(const SettingInfo& info, const std::vector<Number>& values) const {
+        for (const Number value : values) {
+            (*this)(info, value);
+        }
+    }
+};
+
+template <class Settings>
+void check_settings(const Settings& settings) {
+    const SettingChecker checker;
+    Settings::visit(settings, checker);
+}
+
+}  // namespace conetrack

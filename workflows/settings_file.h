@@ -1,0 +1,103 @@
+#pragma once
+
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "workflows/settings.h"
+
+namespace conetrack {
+
+using Json = nlohmann::ordered_json;
+
+/// Collects the settings that have a value, with paths made absolute.
+class SettingsWriter {
+public:
+    void group(std::string_view /*title*/) const {}
+
+    template <class Value>
+    void operator()(const SettingInfo& info, const Value& value) {
+        if constexpr (std::is_arithmetic_v<Value>) {
+            settings_[info.name] = value;
+        } else if (value == Value{}) {
+            return;
+        } else if constexpr (std::is_same_v<Value, std::filesystem::path>) {
+            settings_[info.name] = std::filesystem::absolute(value).string();
+        } else {
+            settings_[info.name] = value;
+        }
+    }
+
+    /// `record` says how the result came about. Reading ignores it.
+    [[nodiscard]] std::string text(std::string_view command, const Json& record) const;
+
+private:
+    Json settings_ = Json::object();
+};
+
+/// Fills in the settings that a file names. Relative paths start at that file's folder.
+class SettingsReader {
+public:
+    SettingsReader(std::filesystem::path file, std::string_view command);
+
+    void group(std::string_view /*title*/) const {}
+
+    template <class Value>
+    void operator()(const SettingInfo& info, Value& value) {
+        const auto found = settings_.find(info.name);
+        if (found == settings_.end()) {
+            return;
+        }
+        if (!found->is_null() && !assign(*found, value)) {
+            refuse(info, *found);
+        }
+        settings_.erase(found);
+    }
+
+    /// Throws FileError if the file has a setting that nothing asked for.
+    void check_all_used() const;
+
+private:
+    static bool assign(const Json& json, bool& value);
+    static bool assign(const Json& json, int& value);
+    static bool assign(const Json& json, double& value);
+    static bool assign(const Json& json, std::optional<double>& value) { return assign(json, value.emplace()); }
+    static bool assign(const Json& json, std::string& value);
+    bool assign(const Json& json, std::filesystem::path& value) const;
+
+    /// One number stands for a list of one.
+    template <class Number>
+    static bool assign(const Json& json, std::vector<Number>& values) {
+        values.clear();
+        return !json.is_object() && std::all_of(json.begin(), json.end(),
+                                                [&](const Json& item) { return assign(item, values.emplace_back()); });
+    }
+
+    [[noreturn]] void refuse(const SettingInfo& info, const Json& found) const;
+
+    std::filesystem::path file_;
+    Json settings_;
+};
+
+template <class Settings>
+std::string settings_text(const Settings& settings, const Json& record) {
+    SettingsWriter writer;
+    Settings::visit(settings, writer);
+    return writer.text(Settings::command, record);
+}
+
+template <class Settings>
+Settings read_settings(const std::filesystem::path& file) {
+    Settings settings;
+    SettingsReader reader(file, Settings::command);
+    Settings::visit(settings, reader);
+    reader.check_all_used();
+    return settings;
+}
+
+}  // namespace conetrack
