@@ -124,18 +124,23 @@ bool ViewSample::is_stuck(const PixelCalibration& calibration, int column, int r
                 view.line_integral(reflected(column, right, panel_.columns), reflected(row, down, panel_.rows)) -
                 value);
         };
-        const auto line_differs = [&](int right, int down) {
-            return std::abs(step_to(right, down)) > least || std::abs(step_to(-right, -down)) > least;
-        };
         // Edges and ridges of an object about the axis do not move either, but they continue in some direction.
-        if (!line_differs(0, 1) || !line_differs(1, 0)) {
+        const auto continues = [&](float tolerance) {
+            const auto along = [&](int right, int down) {
+                return std::abs(step_to(right, down)) <= tolerance && std::abs(step_to(-right, -down)) <= tolerance;
+            };
+            return along(0, 1) || along(1, 0);
+        };
+        if (continues(least)) {
             continue;
         }
         std::array steps{step_to(-1, -1), step_to(0, -1), step_to(1, -1), step_to(-1, 0),
                          step_to(1, 0),   step_to(-1, 1), step_to(0, 1),  step_to(1, 1)};
         const float typical = quantile(steps, 0.5);
         std::ranges::transform(steps, steps.begin(), [typical](float step) { return std::abs(step - typical); });
-        standing_out += std::abs(typical) > std::max(least, 4 * quantile(steps, 0.5)) ? 1 : 0;
+        standing_out +=
+            std::abs(typical) > std::max(least, 4 * quantile(steps, 0.5)) && !continues(0.7F * std::abs(typical)) ? 1
+                                                                                                                  : 0;
     }
     return standing_out >= std::max<int>(3, static_cast<int>(views_.size()) - (constant ? 2 : 0));
 }

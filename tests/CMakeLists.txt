@@ -1,0 +1,35 @@
+find_package(GTest REQUIRED)
+find_package(Python 3.12 REQUIRED COMPONENTS Interpreter)
+include(GoogleTest)
+
+# No ITK, so that this executable is small enough to copy to a machine with a GPU.
+conetrack_executable(conetrack-tests
+  core/geometry_test.cpp
+  core/pending_file_test.cpp
+  kernels/cache_test.cpp
+  kernels/compile_test.cpp
+  kernels/gpu_test.cpp
+  kernels/tuner_test.cpp
+  recon/calibration_test.cpp
+  recon/coverage_test.cpp
+  recon/fdk_phantom_test.cpp
+  recon/fdk_reference_test.cpp
+  recon/ramp_filter_test.cpp
+  support/devices.cpp
+  support/scans.cpp)
+target_link_libraries(conetrack-tests PRIVATE conetrack::recon conetrack::simulation GTest::gmock GTest::gtest_main)
+gtest_discover_tests(conetrack-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+
+# Stands in for the library of a driver that is too old.
+add_library(old_driver SHARED support/old_driver.cpp)
+set_target_properties(old_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/old_driver)
+
+# One test for each file of command-line tests. A file whose tests all skip is shown as skipped.
+file(GLOB command_line_tests CONFIGURE_DEPENDS cli/test_*.py)
+foreach(file IN LISTS command_line_tests)
+  get_filename_component(name ${file} NAME_WE)
+  add_test(NAME cli.${name} COMMAND Python::Interpreter -m pytest -q -rs -p no:cacheprovider ${file})
+  set_tests_properties(cli.${name} PROPERTIES
+    ENVIRONMENT CONETRACK_BUILD=${PROJECT_BINARY_DIR}
+    SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
+endforeach()

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/error.h"
+#include "core/stopwatch.h"
 
 namespace conetrack {
 namespace {
@@ -62,6 +63,7 @@ Kernel Gpu::kernel(const KernelSpec& spec, const char* name) {
     if (const std::scoped_lock lock(mutex_); modules_.contains(key)) {
         return {driver_, modules_.at(key), name};
     }
+    const Stopwatch stopwatch;
     std::optional<std::string> image = cache_.find(key);
     if (!image) {
         image = compiler_.compile(variant, properties_.architecture).image;
@@ -70,13 +72,15 @@ Kernel Gpu::kernel(const KernelSpec& spec, const char* name) {
     CUmodule handle = nullptr;
     driver_.check(driver_.cuModuleLoadData(&handle, image->data()), "load a kernel");
     const Owned<CUmodule> module(handle, driver_.cuModuleUnload);
+    Kernel kernel(driver_, module, name);
+    compile_seconds_ += stopwatch.seconds();
 
     const std::scoped_lock lock(mutex_);
     if (modules_.size() >= max_loaded_modules) {
         modules_.clear();
     }
     modules_.emplace(key, module);
-    return {driver_, module, name};
+    return kernel;
 }
 
 std::shared_ptr<const FftPlan> Gpu::fft_plan(int length, int count) {

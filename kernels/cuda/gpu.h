@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <filesystem>
 #include <map>
@@ -50,6 +51,10 @@ public:
 
     /// From memory, else from disk, else compiled now.
     Kernel kernel(const KernelSpec& spec, const char* name);
+
+    /// Spent so far on compiling kernels and loading them from disk, summed over threads.
+    [[nodiscard]] double compile_seconds() const { return compile_seconds_; }
+
     std::shared_ptr<const FftPlan> fft_plan(int length, int count);
 
     DeviceBuffer allocate(std::size_t bytes);
@@ -73,6 +78,7 @@ private:
     bool specialise_;
     Compiler compiler_;
     KernelCache cache_;
+    std::atomic<double> compile_seconds_ = 0;
 
     std::mutex mutex_;
     std::map<std::string, Owned<CUmodule>> modules_;

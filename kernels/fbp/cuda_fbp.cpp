@@ -8,7 +8,6 @@
 #include <cstdint>
 #include <utility>
 
-#include "core/stopwatch.h"
 #include "kernels/backprojection/cuda_backprojector.h"
 #include "kernels/cuda/staging.h"
 #include "kernels/line_integrals/cuda_line_integrals.h"
@@ -189,9 +188,9 @@ FbpReport run_cuda_fbp(Gpu& gpu, const TuningStore& tuning, std::size_t budget_b
     for (int slab = 0; slab < slabs.count(); ++slab) {
         slabs.report(progress, slab, 0);
         const BackprojectionPlan part = plan.backprojection.slab(slabs.first_z(slab), slabs.depth(slab));
-        const Stopwatch preparing;
+        const double compiled_before = gpu.compile_seconds();
         const Stages stages(gpu, tuning, plan, part, source.shape(), batch_views);
-        report.prepare_seconds += preparing.seconds();
+        report.compile_seconds += gpu.compile_seconds() - compiled_before;
         report.variant = stages.variant;
 
         SlabPass pass(gpu, stages, part, source.shape(), batch_views);

@@ -1,0 +1,140 @@
+// Times FDK from an array to an array, both in ordinary host memory, and prints one JSON object for each orbit.
+#include <oneapi/tbb/parallel_for.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cmath>
+#include <iostream>
+#include <nlohmann/json.hpp>
+#include <random>
+
+#include "core/buffer.h"
+#include "core/numbers.h"
+#include "core/stopwatch.h"
+#include "recon/fdk.h"
+
+namespace conetrack {
+namespace {
+
+struct Workload {
+    std::array<int, 3> size{256, 256, 256};
+    double spacing_mm = 1;
+    int views = 360;
+    std::array<int, 2> panel{512, 384};
+    double pitch_mm = 0.776;
+    std::vector<std::string> orbits{"ideal"};
+    int repeats = 5;
+    bool tune = false;
+    bool generic = false;
+    bool full_precision = false;
+    DeviceOptions device;
+};
+
+ScanGeometry geometry_of(const Workload& work, const std::string& orbit) {
+    const double step_deg = (orbit == "short" ? 200.0 : 360.0) / work.views;
+    auto poses = circular_orbit({.source_to_axis_mm = 1000, .source_to_panel_mm = 1500}, work.views, step_deg);
+    for (GantryPose& pose : poses) {
+        const double sag = std::sin(radians(pose.gantry_deg));
+        if (orbit == "offsets" || orbit == "tilted" || orbit == "half-fan") {
+            pose.gantry_deg += 0.3 * step_deg * std::sin(7 * pose.gantry_deg);
+            pose.panel_offset_x_mm = (orbit == "half-fan" ? 0.37 * work.panel[0] * work.pitch_mm : 1) + 2 * sag;
+            pose.panel_offset_y_mm = sag - 2;
+        }
+        if (orbit == "tilted") {
+            pose.in_plane_deg = 2 + 0.3 * sag;
+            pose.out_of_plane_deg = 0.5 * sag;
+            pose.source_offset_x_mm = 1.5;
+            pose.source_offset_y_mm = sag;
+        }
+    }
+    return make_geometry(poses, PanelLayout::centred({.columns = work.panel[0], .rows = work.panel[1]}, work.pitch_mm));
+}
+
+Buffer<float> random_views(PanelSize panel, int views) {
+    Buffer<float> pixels(panel.pixels() * views);
+    tbb::parallel_for(0, views, [&](int view) {
+        std::minstd_rand random(view + 1);
+        std::ranges::generate(pixels.span().subspan(view * panel.pixels(), panel.pixels()), [&] {
+            return static_cast<float>(random()) / static_cast<float>(std::minstd_rand::max());
+        });
+    });
+    return pixels;
+}
+
+double median(std::vector<double> values) {
+    std::ranges::sort(values);
+    return values[values.size() / 2];
+}
+
+void run(Workload work) {
+    work.device.specialise = !work.generic;
+    const auto device = open_device(work.device).device;
+    const PanelSize panel{.columns = work.panel[0], .rows = work.panel[1]};
+    const Buffer<float> pixels = random_views(panel, work.views);
+    const ArraySource source(panel, pixels.span());
+    Volume volume(Grid::centred(work.size, Vector3::Constant(work.spacing_mm)));
+    // The mask would skip the corners, which peers compute.
+    const FdkOptions options{
+        .mask = false, .precision = work.full_precision ? Precision::full : Precision::half, .calibration = {}};
+
+    for (const std::string& orbit : work.orbits) {
+        const ScanGeometry geometry = geometry_of(work, orbit);
+        if (work.tune) {
+            device->tune(plan_fdk(geometry, volume.grid(), options), {});
+        }
+        const Stopwatch first_run;
+        const FbpReport first = fdk(*device, geometry, source, volume.grid(), volume, options);
+        const double first_seconds = first_run.seconds();
+        std::vector<double> whole_seconds;
+        std::vector<double> kernel_seconds;
+        for (int repeat = 0; repeat < work.repeats; ++repeat) {
+            const Stopwatch stopwatch;
+            kernel_seconds.push_back(
+                fdk(*device, geometry, source, volume.grid(), volume, options).backprojection_seconds);
+            whole_seconds.push_back(stopwatch.seconds());
+        }
+        const double updates = static_cast<double>(volume.grid().voxels()) * work.views;
+        const nlohmann::ordered_json result{{"orbit", orbit},
+                                            {"gups", updates / median(kernel_seconds) / 1e9},
+                                            {"ms", 1e3 * median(whole_seconds)},
+                                            {"first_ms", 1e3 * first_seconds},
+                                            {"compile_ms", 1e3 * first.compile_seconds},
+                                            {"variant", first.variant},
+                                            {"device", device->info().description}};
+        std::cout << result << '\n' << std::flush;
+    }
+}
+
+int parse_and_run(int argc, char** argv) {
+    Workload work;
+    CLI::App app("Times FDK on random projections, with source-axis 1000 mm and source-detector 1500 mm");
+    app.add_option("--size", work.size, "Voxels")->delimiter(',');
+    app.add_option("--spacing", work.spacing_mm, "Voxel size in mm");
+    app.add_option("--views", work.views)->check(CLI::PositiveNumber);
+    app.add_option("--panel", work.panel, "Columns and rows")->delimiter(',');
+    app.add_option("--pitch", work.pitch_mm, "Pixel size in mm");
+    app.add_option("--orbits", work.orbits)
+        ->delimiter(',')
+        ->check(CLI::IsMember({"ideal", "offsets", "tilted", "short", "half-fan"}));
+    app.add_option("--repeats", work.repeats)->check(CLI::PositiveNumber);
+    app.add_option("--device", work.device.name);
+    app.add_option("--threads", work.device.threads);
+    app.add_flag("--tune", work.tune, "Tune first");
+    app.add_flag("--generic", work.generic, "Pass sizes as arguments instead of compiling them in");
+    app.add_flag("--full-precision", work.full_precision);
+    CLI11_PARSE(app, argc, argv);
+    run(work);
+    return 0;
+}
+
+}  // namespace
+}  // namespace conetrack
+
+int main(int argc, char** argv) {
+    try {
+        return conetrack::parse_and_run(argc, argv);
+    } catch (const std::exception& error) {
+        std::cerr << error.what() << '\n';
+        return 1;
+    }
+}

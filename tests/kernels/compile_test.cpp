@@ -1,0 +1,131 @@
+// NVRTC needs no GPU, so every variant is compiled wherever the tests run.
+#include <gmock/gmock.h>
+#include <oneapi/tbb/parallel_for_each.h>
+
+#include "kernels/fbp/cuda_fbp.h"
+#include "kernels/line_integrals/cuda_line_integrals.h"
+#include "kernels/row_filter/cuda_row_filter.h"
+#include "recon/fdk.h"
+#include "tests/support/scans.h"
+
+namespace conetrack {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr std::array layouts{SampleLayout::float32, SampleLayout::value_and_slope, SampleLayout::mirrored};
+
+GpuProperties card(int architecture) {
+    const std::map<int, int> shared_kib{{75, 64}, {80, 164}, {90, 228}};
+    return {.model = "test card",
+            .architecture = architecture,
+            .multiprocessors = 64,
+            .threads_per_multiprocessor = architecture == 75 ? 1024 : 1536,
+            .registers_per_multiprocessor = 65536,
+            .shared_bytes_per_multiprocessor =
+                1024 * (shared_kib.contains(architecture) ? shared_kib.at(architecture) : 100),
+            .l2_bytes = 4 << 20};
+}
+
+FbpPlan clinical_plan(const std::vector<GantryPose>& poses) {
+    return plan_fdk(on_test_panel(poses, {.columns = 1024, .rows = 768}),
+                    Grid::centred({512, 512, 512}, Vector3::Constant(0.5)), {});
+}
+
+/// Returns the assembler's logs, joined.
+std::string compile_in_both_forms(const std::vector<KernelSpec>& specs, int architecture) {
+    const Compiler compiler;
+    std::mutex joining;
+    std::string logs;
+    tbb::parallel_for_each(specs, [&](const KernelSpec& spec) {
+        for (const KernelSpec& form : {spec, spec.generic()}) {
+            const CompiledKernel kernel = compiler.compile(form, architecture);
+            EXPECT_THAT(kernel.image, testing::StartsWith("\177ELF"));
+            EXPECT_THAT(kernel.log, testing::Not(HasSubstr("warning")));
+            const std::scoped_lock lock(joining);
+            logs += kernel.log;
+        }
+    });
+    return logs;
+}
+
+class Architecture : public testing::TestWithParam<int> {};
+
+TEST_P(Architecture, CompilesItsDefaultsWithoutSpills) {
+    const GpuProperties gpu = card(GetParam());
+    const FbpPlan plan = clinical_plan(wobbly_circle(90));
+    const ShadowBounds bounds(plan.backprojection);
+    std::vector<KernelSpec> specs;
+    for (const SampleLayout layout : layouts) {
+        const PanelStore store = PanelStore::of(plan.backprojection.panel, layout, 1);
+        const Tiling tiling(plan.backprojection, bounds, store, gpu);
+        ASSERT_TRUE(tiling.has_tile());
+        specs.push_back(tiling.kernel(tiling.search_space().default_choice).spec);
+        specs.push_back(
+            CudaRowFilter::spec(plan.filter, store, CudaRowFilter::search_space(plan.filter, gpu).default_choice));
+        if (layout == SampleLayout::float32) {
+            specs.push_back(tiling.kernel({}).spec);
+        }
+    }
+    specs.push_back(CudaLineIntegrals::spec({}, {.panel = plan.filter.panel, .pixel_type = PixelType::float32}));
+    specs.push_back(CudaLineIntegrals::spec({.take_log = true, .dark = {0}, .offset = {0}},
+                                            {.panel = plan.filter.panel, .pixel_type = PixelType::uint16}));
+    EXPECT_THAT(compile_in_both_forms(specs, GetParam()),
+                testing::Not(testing::ContainsRegex("[1-9][0-9]* bytes spill")));
+}
+
+INSTANTIATE_TEST_SUITE_P(Compile, Architecture, testing::Values(75, 80, 86, 89, 90, 120),
+                         testing::PrintToStringParamName());
+
+class Layout : public testing::TestWithParam<SampleLayout> {};
+
+TEST_P(Layout, CompilesEveryCandidateOfTheTuner) {
+    const FbpPlan plan = clinical_plan(circle(90));
+    const ShadowBounds bounds(plan.backprojection);
+    const PanelStore store = PanelStore::of(plan.backprojection.panel, GetParam(), 1);
+    const Tiling tiling(plan.backprojection, bounds, store, card(90));
+    std::vector<KernelSpec> specs;
+    for (const Parameters& parameters : tiling.search_space().candidates) {
+        specs.push_back(tiling.kernel(parameters).spec);
+    }
+    for (const Parameters& parameters : CudaRowFilter::search_space(plan.filter, card(90)).candidates) {
+        if (parameters.at("chunk_mib") == 32) {
+            specs.push_back(CudaRowFilter::spec(plan.filter, store, parameters));
+        }
+    }
+    EXPECT_GT(specs.size(), 30);
+    compile_in_both_forms(specs, 90);
+}
+
+INSTANTIATE_TEST_SUITE_P(Compile, Layout, testing::ValuesIn(layouts),
+                         [](const auto& test) { return std::to_string(test.index); });
+
+TEST(Compile, GivesPtxForACardNewerThanTheCompiler) {
+    const KernelSpec spec = CudaLineIntegrals::spec({}, {.panel = {.columns = 64, .rows = 64}});
+    EXPECT_THAT(Compiler().compile(spec, 990).image, HasSubstr(".entry to_line_integrals"));
+}
+
+TEST(Compile, ReportsTheCompilersMessage) {
+    const KernelSpec spec{.source = "kernels/backprojection/direct.cu", .constants = {}, .shape = {}};
+    EXPECT_THAT([&] { return Compiler().compile(spec, 90); }, testing::ThrowsMessage<DeviceError>(HasSubstr("tile_x")));
+}
+
+TEST(Specialisation, GivesTomorrowsScanTheSameKernels) {
+    const auto keys = [](double first_deg, double offset_mm, int views) {
+        std::vector<GantryPose> poses = circle(views, 360, first_deg);
+        for (GantryPose& pose : poses) {
+            pose.panel_offset_x_mm = pose.panel_offset_y_mm = offset_mm;
+        }
+        const FbpPlan plan = clinical_plan(poses);
+        const ShadowBounds bounds(plan.backprojection);
+        const PanelStore store = choose_panel_store(plan, plan.backprojection, bounds, card(90));
+        const Tiling tiling(plan.backprojection, bounds, store, card(90));
+        const Parameters filter = CudaRowFilter::search_space(plan.filter, card(90)).default_choice;
+        return std::pair(Compiler().key(tiling.kernel(tiling.search_space().default_choice).spec, 90),
+                         Compiler().key(CudaRowFilter::spec(plan.filter, store, filter), 90));
+    };
+    EXPECT_EQ(keys(0, 0.4, 660), keys(181.3, -0.9, 672));
+}
+
+}  // namespace
+}  // namespace conetrack

@@ -1,0 +1,71 @@
+#include <gmock/gmock.h>
+
+#include "tests/support/devices.h"
+#include "tests/support/scans.h"
+#include "tests/support/temporary_folder.h"
+
+namespace conetrack {
+namespace {
+
+using testing::HasSubstr;
+
+class CudaSpecialiser : public OnDevice {
+protected:
+    void SetUp() override { reopen(); }
+    void reopen() { open({.name = "cuda", .cache_folder = cache.path()}); }
+
+    FbpReport reconstruct(const ScanGeometry& geometry, Volume& volume, const FdkOptions& options = {}) {
+        const std::vector<float> stack = project_all(Phantom::named("thorax"), geometry);
+        return fdk(device(), geometry, ArraySource(geometry.panel, stack), grid, volume, options);
+    }
+
+    void expect_every_candidate_right(const ScanGeometry& geometry, Precision precision, const char* layout) {
+        const FdkOptions options{.precision = precision, .calibration = {}};
+        Volume untuned(grid);
+        EXPECT_THAT(reconstruct(geometry, untuned, options).variant,
+                    testing::StartsWith(layout + std::string(", specialised, untuned")));
+
+        const std::vector<TuningResult> results = device().tune(plan_fdk(geometry, grid, options), {});
+        ASSERT_THAT(results, testing::SizeIs(2));
+        for (const TuningResult& result : results) {
+            EXPECT_GT(result.tried, 10) << result.kernel;
+            EXPECT_EQ(result.rejected, 0) << result.kernel;
+        }
+        reopen();
+        Volume tuned(grid);
+        EXPECT_THAT(reconstruct(geometry, tuned, options).variant, HasSubstr(", tuned, " + describe(results[1].best)));
+        EXPECT_LT(to_hu(rms_difference(tuned.values(), untuned.values())), 0.2);
+    }
+
+    TemporaryFolder cache;
+    Grid grid = Grid::centred({101, 90, 71}, {2.4, 2.6, 1.3});
+};
+
+TEST_F(CudaSpecialiser, EveryMirroredCandidateIsRight) {
+    expect_every_candidate_right(on_test_panel(circle(90)), Precision::half, "mirrored half");
+}
+TEST_F(CudaSpecialiser, EveryHalfCandidateIsRight) {
+    expect_every_candidate_right(on_test_panel(wobbly_circle(90)), Precision::half, "half");
+}
+TEST_F(CudaSpecialiser, EveryFloatCandidateIsRight) {
+    expect_every_candidate_right(on_test_panel(wobbly_circle(90)), Precision::full, "float32");
+}
+
+TEST_F(CudaSpecialiser, RebuildsADamagedCache) {
+    const ScanGeometry geometry = on_test_panel(circle(30));
+    Volume first(grid);
+    EXPECT_GT(reconstruct(geometry, first).compile_seconds, 0);
+    EXPECT_EQ(reconstruct(geometry, first).compile_seconds, 0);
+    ASSERT_THAT(cache.files(), testing::SizeIs(3));
+    for (const auto& file : cache.files()) {
+        std::filesystem::resize_file(file, 1000);
+    }
+    reopen();
+    Volume second(grid);
+    reconstruct(geometry, second);
+    EXPECT_EQ(largest_difference(first.values(), second.values()), 0);
+    EXPECT_GT(std::filesystem::file_size(cache.files().at(0)), 1000);
+}
+
+}  // namespace
+}  // namespace conetrack
