@@ -127,7 +127,8 @@ bool ViewSample::is_stuck(const PixelCalibration& calibration, int column, int r
         // Edges and ridges of an object about the axis do not move either, but they continue in some direction.
         const auto continues = [&](float tolerance) {
             const auto along = [&](int right, int down) {
-                return std::abs(step_to(right, down)) <= tolerance && std::abs(step_to(-right, -down)) <= tolerance;
+                const auto matches = [&](int far) { return std::abs(step_to(far * right, far * down)) <= tolerance; };
+                return matches(1) ? matches(-1) || matches(2) : matches(-1) && matches(-2);
             };
             return along(0, 1) || along(1, 0);
         };

@@ -14,10 +14,12 @@ public:
              CUdeviceptr volume) const;
 
 private:
+    [[nodiscard]] CUtensorMap map_of(CUdeviceptr panels, int views) const;
+
+    const Driver* driver_;
     const BackprojectionPlan* plan_;
-    float gain_;
-    BackprojectionShape shape_;
-    Launch launch_;
+    PanelStore store_;
+    TiledKernel tiled_;
     Kernel kernel_;
     DeviceBuffer visible_;
 };

@@ -1,14 +1,16 @@
 // Reads float32 panels straight from global memory. It serves grids so coarse, or so near the source, that no patch
 // fits in shared memory, and it is the reference against which the tuner checks the tiled kernel.
 #include "kernels/backprojection/backprojection_math.h"
+#include "kernels/cuda/async_copy.cuh"
 #include "specialisation.h"
 
 using namespace conetrack;
 
 extern "C" __global__ void __launch_bounds__(tile_x* tile_y)
     backproject(BackprojectionShape shape_argument, const __grid_constant__ ViewBatch batch,
-                const float* __restrict__ panels, const VisibleSpan* __restrict__ visible,
-                const float* __restrict__ peak, float gain, float* __restrict__ volume) {
+                const __grid_constant__ TensorMap /*unused*/, const float* __restrict__ panels,
+                const VisibleSpan* __restrict__ visible, const float* __restrict__ peak, float gain,
+                float* __restrict__ volume) {
     const BackprojectionShape shape = known(shape_argument);
     const int x = blockIdx.x * tile_x + threadIdx.x % tile_x;
     const int y = blockIdx.y * tile_y + threadIdx.x / tile_x;

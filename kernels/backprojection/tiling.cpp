@@ -16,6 +16,7 @@ struct Tiling::Tile {
     int columns_per_thread;
     int stages;
     bool tensor_sums;
+    bool box_copies;
 
     explicit Tile(const Parameters& parameters)
         : x(parameters.at("tile_x")),
@@ -23,7 +24,8 @@ struct Tiling::Tile {
           depth(parameters.at("depth")),
           columns_per_thread(parameters.at("columns_per_thread")),
           stages(parameters.at("stages")),
-          tensor_sums(parameters.at("tensor_sums") != 0) {}
+          tensor_sums(parameters.at("tensor_sums") != 0),
+          box_copies(parameters.at("box_copies") != 0) {}
 
     [[nodiscard]] int threads() const { return x * y / columns_per_thread; }
     [[nodiscard]] int sums_per_thread() const { return depth * columns_per_thread; }
@@ -63,17 +65,21 @@ std::array<int, 3> Tiling::blocks(int tile_x, int tile_y, int depth) const {
     return {divide_up(size_[0], tile_x), divide_up(size_[1], tile_y), divide_up(size_[2], depth)};
 }
 
-std::optional<Tiling::Fit> Tiling::fit(const Tile& tile) const {
-    constexpr int working_registers = 32;
-    constexpr int static_shared_bytes = 2048;  // The table of patches, and the driver's share.
-    constexpr int byte_limit = 248;            // A patch's row is one byte.
-    const bool can_use_tensors = gpu_.architecture >= 80 && store_.layout != SampleLayout::float32;
-    if (tile.threads() < 64 || tile.threads() > 1024 || tile.y < 4 * tile.columns_per_thread ||
-        (tile.tensor_sums && !can_use_tensors) || bounds_->min_depth() < 0.25) {
-        return std::nullopt;
+bool Tiling::is_worth_trying(const Tile& tile) const {
+    const bool can_use_tensors = gpu_.architecture >= 80 && store_.layout == SampleLayout::value_and_slope;
+    if (tile.box_copies && (gpu_.architecture < 90 || tile.tensor_sums != can_use_tensors)) {
+        return false;
     }
+    return (can_use_tensors || !tile.tensor_sums) && (tile.x == tile.y || tile.x == 2 * tile.y) &&
+           tile.threads() >= 64 && tile.sums_per_thread() <= 64;
+}
+
+std::optional<Tiling::Fit> Tiling::fit(const Tile& tile) const {
+    constexpr int static_shared_bytes = 5376;  // The tables of views, and the driver's share.
+    constexpr int largest_extent_px = 232;     // A patch's row is one byte, and a box copy has 256 columns at most.
     const Vector2 extent = bounds_->extent_px(tile.x, tile.y, tile.depth / voxels_per_step(store_.layout));
-    if (extent.maxCoeff() > byte_limit - 8) {
+    // Near the source, weights would leave half precision no room.
+    if (extent.maxCoeff() > largest_extent_px || bounds_->min_depth() < 0.25) {
         return std::nullopt;
     }
     // Rounding, interpolation and 16-byte alignment widen a patch. Coarse steps keep the kernel the same for every
@@ -81,11 +87,11 @@ std::optional<Tiling::Fit> Tiling::fit(const Tile& tile) const {
     const int pitch = round_up(static_cast<int>(extent.x() + 6.1) + 16, 32) - 16;
     const int rows = round_up(static_cast<int>(extent.y() + 3.1), 4);
     const int shared_bytes = tile.stages * pitch * rows * 4;
-    const int resident =
-        std::min({gpu_.registers_per_multiprocessor / (tile.threads() * (tile.sums_per_thread() + working_registers)),
-                  gpu_.shared_bytes_per_multiprocessor / (shared_bytes + static_shared_bytes),
-                  std::min(gpu_.threads_per_multiprocessor, 1024) / tile.threads()});
-    if (resident == 0 || pitch / 4 > tile.threads()) {
+    const int registers = 32 + tile.sums_per_thread() * (store_.layout == SampleLayout::mirrored ? 3 : 2) / 2;
+    const int resident = std::min({gpu_.registers_per_multiprocessor / (tile.threads() * registers),
+                                   gpu_.shared_bytes_per_multiprocessor / (shared_bytes + static_shared_bytes),
+                                   std::min(gpu_.threads_per_multiprocessor, 1024) / tile.threads()});
+    if (resident == 0) {
         return std::nullopt;
     }
     return Fit{.patch_pitch = pitch, .patch_rows = rows, .shared_bytes = shared_bytes, .resident_blocks = resident};
@@ -96,9 +102,12 @@ double Tiling::estimated_cost(const Tile& tile, const Fit& fit) const {
     const auto [blocks_x, blocks_y, blocks_z] = blocks(tile.x, tile.y, tile.depth);
     const double rounds = std::ceil(1.0 * blocks_x * blocks_y * blocks_z / gpu_.multiprocessors);
     const double voxels = 1.0 * tile.x * tile.y * tile.depth;
-    const double per_view = voxels * (tile.tensor_sums ? 8 : 10) + 25.0 * tile.x * tile.y + 30.0 * tile.threads() +
-                            3.0 * fit.patch_pitch * fit.patch_rows;
-    const double idle_at_barriers = 0.1 / fit.resident_blocks;
+    const bool widens_by_hand = store_.layout == SampleLayout::value_and_slope && !tile.tensor_sums;
+    const double copying = tile.box_copies ? 1.5 * fit.patch_pitch * fit.patch_rows
+                                           : 30.0 * tile.threads() + 2.0 * fit.patch_pitch * fit.patch_rows;
+    const double per_view =
+        voxels * (widens_by_hand ? 10 : 8) + 25.0 * tile.x * tile.y + 30.0 * tile.threads() + copying;
+    const double idle_at_barriers = 0.08 / fit.resident_blocks;
     const double too_few_warps = std::max(0.0, 512.0 / (fit.resident_blocks * tile.threads()) - 1) * 0.3;
     return rounds * per_view * (1 + idle_at_barriers + too_few_warps);
 }
@@ -109,7 +118,8 @@ bool Tiling::has_tile() const {
                      {"depth", 16},
                      {"columns_per_thread", 1},
                      {"stages", 2},
-                     {"tensor_sums", 0}}))
+                     {"tensor_sums", 0},
+                     {"box_copies", 0}}))
         .has_value();
 }
 
@@ -125,9 +135,10 @@ SearchSpace Tiling::search_space() const {
                                                 {"depth", {16, 32, 64}},
                                                 {"columns_per_thread", {1, 2}},
                                                 {"stages", {2, 3}},
-                                                {"tensor_sums", {0, 1}}})) {
+                                                {"tensor_sums", {0, 1}},
+                                                {"box_copies", {0, 1}}})) {
         const Tile tile(parameters);
-        if (const auto found = tile.x < tile.y ? std::nullopt : fit(tile)) {
+        if (const auto found = is_worth_trying(tile) ? fit(tile) : std::nullopt) {
             if (const double cost = estimated_cost(tile, *found); cost < lowest_cost) {
                 lowest_cost = cost;
                 space.default_choice = parameters;
@@ -159,6 +170,7 @@ TiledKernel Tiling::kernel(const Parameters& parameters) const {
         result.shape.patch_pitch = found.patch_pitch;
         result.shape.patch_rows = found.patch_rows;
         result.spec.source = "kernels/backprojection/tiled.cu";
+        result.box_copies = tile.box_copies;
         result.spec.constants = parameters;
         result.spec.constants["layout"] = static_cast<int>(store_.layout);
         result.spec.constants["blocks_per_multiprocessor"] = found.resident_blocks;

@@ -15,6 +15,7 @@ struct TiledKernel {
     KernelSpec spec;
     BackprojectionShape shape{};
     Launch launch;
+    bool box_copies = false;  ///< The kernel reads panels through a tensor map.
 };
 
 std::string_view describe(SampleLayout layout);
@@ -34,6 +35,7 @@ private:
     struct Tile;
     struct Fit;
 
+    [[nodiscard]] bool is_worth_trying(const Tile& tile) const;
     [[nodiscard]] std::optional<Fit> fit(const Tile& tile) const;
     [[nodiscard]] double estimated_cost(const Tile& tile, const Fit& fit) const;
     [[nodiscard]] std::array<int, 3> blocks(int tile_x, int tile_y, int depth) const;

@@ -30,6 +30,7 @@ struct Driver {
     CONETRACK_SYMBOL(cuMemcpyHtoDAsync);
     CONETRACK_SYMBOL(cuMemcpyDtoHAsync);
     CONETRACK_SYMBOL(cuMemsetD8Async);
+    CONETRACK_SYMBOL(cuTensorMapEncodeTiled);
     CONETRACK_SYMBOL(cuModuleLoadData);
     CONETRACK_SYMBOL(cuModuleUnload);
     CONETRACK_SYMBOL(cuModuleGetFunction);

@@ -16,6 +16,17 @@ struct HalfPair {
         return pair;
     }
 
+    /// Both halves set to one of them. The assembler folds this into the instruction that uses it.
+    HalfPair spread(bool high) const {
+        HalfPair pair;
+        if (high) {
+            asm("{.reg .f16 l, h; mov.b32 {l, h}, %1; mov.b32 %0, {h, h};}" : "=r"(pair.bits) : "r"(bits));
+        } else {
+            asm("{.reg .f16 l, h; mov.b32 {l, h}, %1; mov.b32 %0, {l, l};}" : "=r"(pair.bits) : "r"(bits));
+        }
+        return pair;
+    }
+
     float2 widened() const {
         float2 value;
         asm("{.reg .f16 l, h; mov.b32 {l, h}, %2; cvt.f32.f16 %0, l; cvt.f32.f16 %1, h;}"
@@ -27,11 +38,6 @@ struct HalfPair {
 
 inline HalfPair operator*(HalfPair a, HalfPair b) {
     asm("mul.f16x2 %0, %0, %1;" : "+r"(a.bits) : "r"(b.bits));
-    return a;
-}
-
-inline HalfPair operator-(HalfPair a, HalfPair b) {
-    asm("sub.f16x2 %0, %0, %1;" : "+r"(a.bits) : "r"(b.bits));
     return a;
 }
 

@@ -52,8 +52,9 @@ public:
 
     /// The arguments' types must be those of the kernel's parameters, with CUdeviceptr for a pointer.
     template <class... Arguments>
-    void launch(const Kernel& kernel, const Launch& launch, Arguments... arguments) const {
-        std::array<void*, sizeof...(Arguments)> pointers{&arguments...};
+    void launch(const Kernel& kernel, const Launch& launch, const Arguments&... arguments) const {
+        // NOLINTNEXTLINE(*-const-cast): the driver only reads them.
+        std::array<void*, sizeof...(Arguments)> pointers{const_cast<Arguments*>(&arguments)...};
         launch_with(kernel, launch, pointers.data());
     }
 

@@ -93,7 +93,7 @@ TEST_P(Layout, CompilesEveryCandidateOfTheTuner) {
             specs.push_back(CudaRowFilter::spec(plan.filter, store, parameters));
         }
     }
-    EXPECT_GT(specs.size(), 30);
+    EXPECT_GT(specs.size(), 40);
     compile_in_both_forms(specs, 90);
 }
 
