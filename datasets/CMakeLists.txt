@@ -2,11 +2,21 @@ find_package(ITK 5.4 REQUIRED COMPONENTS
   ITKIOGDCM ITKIOGIPL ITKIOHDF5 ITKIOMeta ITKIOMRC ITKIONIFTI ITKIONRRD ITKIOPNG ITKIOTIFF ITKIOVTK)
 find_package(PNG REQUIRED)
 find_package(pugixml REQUIRED)
+find_package(ZLIB REQUIRED)
 
 # Simulation is a library of its own, so that the kernels' tests and benchmarks need no ITK.
 conetrack_library(simulation phantom.cpp simulated_scan.cpp)
 target_link_libraries(conetrack_simulation PUBLIC conetrack::core)
 
-conetrack_library(datasets image_file.cpp image_series.cpp image_stack.cpp rtk_geometry.cpp slice_picture.cpp volume_file.cpp itk_io.cpp)
+conetrack_library(datasets
+  image_file.cpp
+  image_series.cpp
+  image_stack.cpp
+  itk_io.cpp
+  rtk_geometry.cpp
+  slice_picture.cpp
+  stored_bytes.cpp
+  volume_file.cpp)
 target_include_directories(conetrack_datasets SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
-target_link_libraries(conetrack_datasets PUBLIC conetrack::simulation PRIVATE ${ITK_LIBRARIES} PNG::PNG pugixml::pugixml)
+target_link_libraries(conetrack_datasets PUBLIC conetrack::simulation
+  PRIVATE ${ITK_LIBRARIES} PNG::PNG pugixml::pugixml ZLIB::ZLIB)

@@ -91,6 +91,9 @@ void ImageFile::read_header() {
         }
     }
     check_scan_size(size(0), size(1), size(2));
+    if (io.GetComponentType() == itk::IOComponentEnum::UNKNOWNCOMPONENTTYPE) {
+        throw FileError(file_, "has pixels of an unknown type");
+    }
     const auto kind = io.GetPixelType();
     if (io.GetNumberOfComponents() != 1 && (io.GetNumberOfComponents() > 4 || kind == itk::IOPixelEnum::COMPLEX ||
                                             (has_coordinates() && kind == itk::IOPixelEnum::VECTOR))) {
@@ -104,6 +107,11 @@ void ImageFile::read_header() {
         for (unsigned part = 0; part < used; ++part) {
             grid_.direction(part, axis) = io.GetDirection(axis)[part] * (io.GetSpacing(axis) < 0 ? -1 : 1);
         }
+    }
+    const auto pitch_mm = grid_.spacing_mm.head<2>().array();
+    if (has_coordinates() &&
+        !((pitch_mm > 1e-6).all() && (pitch_mm < 1e6).all() && (grid_.origin_mm.array().abs() < 1e6).all())) {
+        throw FileError(file_, "has a pixel spacing or an origin that is not between a nanometre and a kilometre");
     }
     const bool counts =
         io.GetComponentType() == itk::IOComponentEnum::USHORT || io.GetComponentType() == itk::IOComponentEnum::UCHAR;
@@ -143,14 +151,14 @@ void ImageFile::read(int first, int count, PixelType type, std::span<std::byte> 
     with_itk_errors(file_, "is cut short or damaged", [&] {
         const auto wanted = type == PixelType::uint16 ? itk::IOComponentEnum::USHORT : itk::IOComponentEnum::FLOAT;
         if (io.GetComponentType() == wanted && io.GetNumberOfComponents() == 1) {
-            io.Read(pixels.data());
+            itk_read(io, pixels.first(count * shape_.panel.pixels() * io.GetComponentSize()));
             return;
         }
         const std::size_t stored_bytes =
             region.GetNumberOfPixels() * io.GetNumberOfComponents() * io.GetComponentSize();
         check_host_memory(static_cast<double>(stored_bytes + pixels.size()), "reading it");
         Buffer<std::byte> stored(stored_bytes);
-        io.Read(stored.data());
+        itk_read(io, stored.span());
         if (type == PixelType::uint16) {
             convert_any<std::uint16_t, unsigned char, unsigned short>(file_, io, stored.data(), pixels);
         } else {

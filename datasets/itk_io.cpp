@@ -4,6 +4,7 @@
 #include <itkGiplImageIO.h>
 #include <itkHDF5ImageIO.h>
 #include <itkMRCImageIO.h>
+#include <itkMetaDataObject.h>
 #include <itkMetaImageIO.h>
 #include <itkNiftiImageIO.h>
 #include <itkNrrdImageIO.h>
@@ -11,9 +12,13 @@
 #include <itkTIFFImageIO.h>
 #include <itkVTKImageIO.h>
 
+#include <array>
+#include <cstdint>
 #include <regex>
 
 #include "core/error.h"
+#include "datasets/file_names.h"
+#include "datasets/stored_bytes.h"
 
 namespace conetrack {
 namespace {
@@ -37,12 +42,57 @@ std::string plain_cause(const std::string& description) {
     return std::regex_replace(text, std::regex(R"(\s+)"), " ");
 }
 
+void check_length(const std::filesystem::path& file, std::size_t bytes) {
+    std::array<std::byte, 1> last{};
+    read_stored_bytes(file, bytes - 1, last);
+}
+
+double nifti_field(const itk::ImageIOBase& io, const std::string& name) {
+    std::string text = "0";
+    itk::ExposeMetaData(io.GetMetaDataDictionary(), name, text);
+    return std::stod(text);
+}
+
+void read_nifti(itk::ImageIOBase& io, std::span<std::byte> pixels) {
+    const std::filesystem::path file = io.GetFileName();
+    if (!has_ending(file, {".nii", ".nii.gz"})) {
+        throw FileError(file, "is in the two-file Analyze form; save it as .nii");
+    }
+    constexpr std::int32_t header_bytes = 348;
+    std::int32_t first_field = 0;
+    read_stored_bytes(file, 0, std::as_writable_bytes(std::span(&first_field, 1)));
+    const auto offset = static_cast<std::size_t>(std::clamp(nifti_field(io, "vox_offset"), header_bytes + 4.0, 1e12));
+    const double slope = nifti_field(io, "scl_slope");
+    if (first_field == header_bytes && (slope == 0 || slope == 1) && nifti_field(io, "scl_inter") == 0) {
+        read_stored_bytes(file, offset, pixels);
+        return;
+    }
+    check_length(file, offset + io.GetImageSizeInPixels() * static_cast<std::size_t>(nifti_field(io, "bitpix")) / 8);
+    io.Read(pixels.data());
+}
+
 }  // namespace
 
 itk::ImageIOBase::Pointer itk_reader_for(const std::filesystem::path& file) {
     return first_that_reads<itk::MetaImageIO, itk::PNGImageIO, itk::TIFFImageIO, itk::NrrdImageIO, itk::NiftiImageIO,
                             itk::VTKImageIO, itk::GiplImageIO, itk::MRCImageIO, itk::HDF5ImageIO, itk::GDCMImageIO>(
         file);
+}
+
+void itk_read(itk::ImageIOBase& io, std::span<std::byte> pixels) {
+    if (dynamic_cast<itk::NiftiImageIO*>(&io) != nullptr) {
+        read_nifti(io, pixels);
+        return;
+    }
+    if (const auto* vtk = dynamic_cast<itk::VTKImageIO*>(&io);
+        vtk != nullptr && io.GetFileType() == itk::IOFileEnum::Binary) {
+        check_length(io.GetFileName(), vtk->GetHeaderSize() + pixels.size());
+    } else if (dynamic_cast<itk::GiplImageIO*>(&io) != nullptr) {
+        check_length(io.GetFileName(), 256 + pixels.size());
+    } else if (dynamic_cast<itk::MRCImageIO*>(&io) != nullptr) {
+        check_length(io.GetFileName(), 1024 + pixels.size());
+    }
+    io.Read(pixels.data());
 }
 
 void with_itk_errors(const std::filesystem::path& file, const std::string& failure,

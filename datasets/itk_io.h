@@ -2,8 +2,11 @@
 
 #include <itkImageIOBase.h>
 
+#include <cstddef>
 #include <filesystem>
 #include <functional>
+#include <span>
+#include <string>
 
 namespace conetrack {
 
@@ -11,6 +14,9 @@ namespace conetrack {
 
 /// Null if no format of ITK's recognises the file.
 itk::ImageIOBase::Pointer itk_reader_for(const std::filesystem::path& file);
+
+/// `io.Read`, without the habits of some formats: zeros for the missing end of a file, and zeros for NaN.
+void itk_read(itk::ImageIOBase& io, std::span<std::byte> pixels);
 
 /// Runs ITK calls, and turns what they throw into a FileError that starts with `failure`.
 void with_itk_errors(const std::filesystem::path& file, const std::string& failure, const std::function<void()>& calls);

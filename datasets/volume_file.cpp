@@ -6,6 +6,9 @@
 #include <itkNrrdImageIO.h>
 #include <itkTIFFImageIO.h>
 
+#include <cerrno>
+#include <system_error>
+
 #include "core/error.h"
 #include "datasets/file_names.h"
 #include "datasets/image_file.h"
@@ -59,11 +62,15 @@ void write_volume(const Volume& volume, const PendingFile& file) {
     }
     io->SetIORegion(region);
     io->SetFileName(file.path());
+    errno = 0;
     with_itk_errors(file.destination(), "cannot be written", [&] { io->Write(volume.values().data()); });
 
-    // Not every writer of ITK's notices a full disk.
+    // Most of ITK's writers carry on past a full disk, so the system's own report is all there is.
+    if (const int cause = errno; cause == ENOSPC || cause == EDQUOT || cause == EFBIG || cause == EIO) {
+        throw FileError(file.destination(), "cannot be written: " + std::generic_category().message(cause));
+    }
     if (!has_ending(file.path(), {".gz"}) && file.bytes_written() <= volume.values().size_bytes()) {
-        throw FileError(file.destination(), "could not be written in full; the disk may have no space left");
+        throw FileError(file.destination(), "could not be written in full");
     }
 }
 

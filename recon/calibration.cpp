@@ -125,23 +125,24 @@ bool ViewSample::is_stuck(const PixelCalibration& calibration, int column, int r
                 value);
         };
         // Edges and ridges of an object about the axis do not move either, but they continue in some direction.
-        const auto continues = [&](float tolerance) {
+        const auto continues = [&](const auto& belongs) {
             const auto along = [&](int right, int down) {
-                const auto matches = [&](int far) { return std::abs(step_to(far * right, far * down)) <= tolerance; };
+                const auto matches = [&](int far) { return belongs(step_to(far * right, far * down)); };
                 return matches(1) ? matches(-1) || matches(2) : matches(-1) && matches(-2);
             };
             return along(0, 1) || along(1, 0);
         };
-        if (continues(least)) {
+        if (continues([least](float step) { return std::abs(step) <= least; })) {
             continue;
         }
         std::array steps{step_to(-1, -1), step_to(0, -1), step_to(1, -1), step_to(-1, 0),
                          step_to(1, 0),   step_to(-1, 1), step_to(0, 1),  step_to(1, 1)};
         const float typical = quantile(steps, 0.5);
         std::ranges::transform(steps, steps.begin(), [typical](float step) { return std::abs(step - typical); });
-        standing_out +=
-            std::abs(typical) > std::max(least, 4 * quantile(steps, 0.5)) && !continues(0.7F * std::abs(typical)) ? 1
-                                                                                                                  : 0;
+        if (std::abs(typical) > std::max(least, 4 * quantile(steps, 0.5)) &&
+            !continues([typical](float step) { return step / typical < 0.7F; })) {
+            ++standing_out;
+        }
     }
     return standing_out >= std::max<int>(3, static_cast<int>(views_.size()) - (constant ? 2 : 0));
 }

@@ -104,6 +104,14 @@ std::vector<VisibleSpan> spans_within(const Orbit& orbit, double radius_mm, cons
     return spans;
 }
 
+void check_height(const UprightScan& scan, const Coverage& coverage, const Grid& grid) {
+    const double reach_mm = coverage.half_height_mm * (1 + coverage.radius_mm / scan.views[0].radius_mm);
+    if (std::abs(grid.centre_mm().dot(scan.orbit.axis())) - grid.size[2] * grid.spacing_mm.z() / 2 > reach_mm) {
+        throw SettingError(
+            fmt::format("the volume lies outside the field of view, which reaches {:.1f} mm along the axis", reach_mm));
+    }
+}
+
 }  // namespace
 
 FbpPlan plan_fdk(const ScanGeometry& geometry, const Grid& grid, const FdkOptions& options) {
@@ -113,6 +121,7 @@ FbpPlan plan_fdk(const ScanGeometry& geometry, const Grid& grid, const FdkOption
     if (!grid.direction.col(2).isApprox(scan.orbit.axis(), 1e-6)) {
         throw SettingError("the volume's third axis must be the rotation axis");
     }
+    check_height(scan, coverage, grid);
     for (const std::vector<float>* image : {&options.calibration.dark, &options.calibration.offset}) {
         if (!image->empty() && image->size() != geometry.panel.pixels()) {
             throw SettingError("the calibration is for a panel of another size");

@@ -1,0 +1,122 @@
+"""Runs the benchmarks, with ASTRA and plastimatch beside them where those are installed, and prints Markdown."""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from benchmarks import astra_peer, plastimatch_peer
+from benchmarks.workloads import WORKLOADS, Workload
+
+ORBITS = ("ideal", "offsets", "tilted")
+
+
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def print_heading(title: str, *columns: str) -> None:
+    print(f"\n### {title}\n")
+    print_row(*columns)
+    print_row(*["---"] * len(columns))
+
+
+class Benchmarks:
+    def __init__(self, programs: Path, repeats: int) -> None:
+        self.conetrack = str(programs / "conetrack")
+        self.timer = str(programs / "conetrack-benchmark")
+        self.repeats = repeats
+        listing = subprocess.run([self.conetrack, "devices"], check=True, capture_output=True, text=True).stdout
+        self.devices = [line.split()[0] for line in listing.splitlines() if line.startswith(("cpu", "cuda"))]
+        print(listing)
+
+    def arrays(
+        self, work: Workload, device: str, cache: str, orbits: Iterable[str], *options: str
+    ) -> list[dict[str, Any]]:
+        command = [self.timer, *work.grid_options(), *work.scan_options(), "--device", device, *options]
+        command += ["--orbits", ",".join(orbits), "--repeats", str(self.repeats)]
+        environment = os.environ | {"CONETRACK_CACHE": cache}
+        output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, env=environment).stdout
+        return [json.loads(line) for line in output.splitlines()]
+
+    def gpu(self, names: list[str], tune: bool) -> None:
+        columns = (
+            "GUPS",
+            "Generic",
+            "Float32",
+            "Tuned",
+            "Array to array, ms",
+            "ASTRA, ms",
+            "Compiling, ms",
+            "Cached, ms",
+        )
+        print_heading("GPU", "Workload", "Orbit", *columns)
+        for name in names:
+            work = WORKLOADS[name]
+            with tempfile.TemporaryDirectory() as cache:
+                cold = self.arrays(work, "cuda", cache, ORBITS)
+                warm = self.arrays(work, "cuda", cache, ORBITS)
+                others = [
+                    self.arrays(work, "cuda", cache, ORBITS, option) for option in ("--generic", "--full-precision")
+                ]
+                tuned = self.arrays(work, "cuda", cache, ORBITS, "--tune") if tune else None
+            astra_ms = f"{astra_peer.fdk_ms(work, self.repeats):.1f}" if astra_peer.is_available() else "not installed"
+            for row, orbit in enumerate(ORBITS):
+                gups = [f"{runs[row]['gups']:.0f}" if runs else "" for runs in (warm, *others, tuned)]
+                compiling = f"{cold[row]['compile_ms']:.0f}", f"{warm[row]['compile_ms']:.1f}"
+                print_row(name, orbit, *gups, f"{warm[row]['ms']:.1f}", astra_ms if row == 0 else "", *compiling)
+
+    def whole_processes(self, commands: list[list[str]]) -> list[float]:
+        """Median seconds. The commands take turns, so that a busy machine slows them alike."""
+        seconds: list[list[float]] = [[] for _ in commands]
+        for _ in range(self.repeats):
+            for command, times in zip(commands, seconds, strict=True):
+                start = time.perf_counter()
+                subprocess.run(command, check=True, capture_output=True)
+                times.append(time.perf_counter() - start)
+        return [statistics.median(times) for times in seconds]
+
+    def cpu(self, names: list[str]) -> None:
+        devices = [device for device in self.devices if device.startswith("cpu")]
+        devices = devices[:-1] or devices  # The last is the fallback for processors without AVX2.
+        print_heading("CPU, whole process", "Workload", "plastimatch, s", *(f"{device}, s" for device in devices))
+        for name in names:
+            work = WORKLOADS[name]
+            with tempfile.TemporaryDirectory() as folder:
+                subprocess.run([self.conetrack, "simulate", "-q", "-o", folder, *work.scan_options()], check=True)
+                recon = [self.conetrack, "recon", f"{folder}/projections.mha", *work.grid_options(), "--no-mask"]
+                commands = [[*recon, "--device", device, "-o", f"{folder}/volume.mha"] for device in devices]
+                if plastimatch_peer.is_available():
+                    peer, *ours = self.whole_processes([plastimatch_peer.prepare_fdk(work, Path(folder)), *commands])
+                    print_row(name, f"{peer:.2f}", *(f"{seconds:.2f} ({peer / seconds:.1f}x)" for seconds in ours))
+                else:
+                    print_row(name, "not installed", *(f"{seconds:.2f}" for seconds in self.whole_processes(commands)))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
+    parser.add_argument("--programs", type=Path, default=Path("build/bin"), help="folder of the built programs")
+    parser.add_argument("--gpu", nargs="*", choices=WORKLOADS, default=["small", "clinic", "micro"], help="workloads")
+    parser.add_argument(
+        "--cpu", nargs="*", choices=WORKLOADS, default=["tiny", "small", "odd", "coarse", "slab"], help="workloads"
+    )
+    parser.add_argument("--tune", action="store_true", help="also tune the GPU kernels, which takes minutes")
+    parser.add_argument("--repeats", type=int, default=3, help="timed runs, of which the median is taken")
+    options = parser.parse_args()
+    benchmarks = Benchmarks(options.programs, options.repeats)
+    if options.gpu and benchmarks.devices[0].startswith("cuda"):
+        benchmarks.gpu(options.gpu, options.tune)
+    elif options.gpu:
+        print("GPU benchmarks skipped: there is no usable GPU.")
+    if options.cpu:
+        benchmarks.cpu(options.cpu)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,33 @@
+"""The scans that are timed. All have a source-axis distance of 1000 mm and a source-detector distance of 1500 mm."""
+
+from dataclasses import dataclass
+
+SOURCE_TO_AXIS_MM = 1000
+SOURCE_TO_DETECTOR_MM = 1500
+
+
+@dataclass(frozen=True)
+class Workload:
+    size: tuple[int, int, int]
+    spacing_mm: float
+    views: int
+    columns: int
+    rows: int
+    pitch_mm: float
+
+    def grid_options(self) -> list[str]:
+        return ["--size", ",".join(map(str, self.size)), "--spacing", str(self.spacing_mm)]
+
+    def scan_options(self) -> list[str]:
+        return ["--views", str(self.views), "--panel", f"{self.columns},{self.rows}", "--pitch", str(self.pitch_mm)]
+
+
+WORKLOADS = {
+    "tiny": Workload((128, 128, 128), 2.0, 180, 256, 192, 1.552),
+    "small": Workload((256, 256, 256), 1.0, 360, 512, 384, 0.776),
+    "odd": Workload((301, 283, 97), 0.85, 401, 611, 203, 0.65),
+    "coarse": Workload((192, 192, 96), 1.35, 360, 1024, 512, 0.388),
+    "slab": Workload((512, 512, 128), 0.5, 400, 1024, 256, 0.388),
+    "clinic": Workload((512, 512, 512), 0.5, 720, 1024, 768, 0.388),
+    "micro": Workload((1024, 1024, 1024), 0.26, 1200, 1024, 1024, 0.4),
+}
