@@ -50,12 +50,13 @@ ScanGeometry geometry_of(const Workload& work, const std::string& orbit) {
     return make_geometry(poses, PanelLayout::centred({.columns = work.panel[0], .rows = work.panel[1]}, work.pitch_mm));
 }
 
+/// With the noise of some 100,000 photons a pixel in air.
 Buffer<float> random_views(PanelSize panel, int views) {
     Buffer<float> pixels(panel.pixels() * views);
     tbb::parallel_for(0, views, [&](int view) {
         std::minstd_rand random(view + 1);
         std::ranges::generate(pixels.span().subspan(view * panel.pixels(), panel.pixels()), [&] {
-            return static_cast<float>(random()) / static_cast<float>(std::minstd_rand::max());
+            return 2 + 0.03F * static_cast<float>(random()) / static_cast<float>(std::minstd_rand::max());
         });
     });
     return pixels;
@@ -75,7 +76,7 @@ void run(Workload work) {
     Volume volume(Grid::centred(work.size, Vector3::Constant(work.spacing_mm)));
     // The mask would skip the corners, which peers compute.
     const FdkOptions options{
-        .mask = false, .precision = work.full_precision ? Precision::full : Precision::half, .calibration = {}};
+        .mask = false, .precision = work.full_precision ? std::optional(Precision::full) : std::nullopt, .calibration = {}};
 
     for (const std::string& orbit : work.orbits) {
         const ScanGeometry geometry = geometry_of(work, orbit);

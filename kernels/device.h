@@ -40,6 +40,9 @@ public:
 
     [[nodiscard]] virtual DeviceInfo info() const = 0;
 
+    /// Whether a plan's Precision makes a difference here.
+    [[nodiscard]] virtual bool has_half_precision() const = 0;
+
     /// Streams the views through calibration, filter and backprojection, and then the volume to the sink.
     virtual FbpReport filtered_backprojection(const FbpPlan& plan, const ProjectionSource& source, VolumeSink& sink,
                                               const Progress& progress) = 0;

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/numbers.h"
+#include "recon/precision.h"
 
 namespace conetrack {
 namespace {
@@ -130,7 +131,7 @@ FbpPlan plan_fdk(const ScanGeometry& geometry, const Grid& grid, const FdkOption
     FbpPlan plan{.calibration = options.calibration,
                  .filter = plan_filter(scan, coverage, options),
                  .backprojection = {},
-                 .precision = options.precision};
+                 .precision = options.precision.value_or(Precision::half)};
     BackprojectionPlan& backprojection = plan.backprojection;
     backprojection.size = grid.size;
     backprojection.panel = {.columns = plan.filter.filtered_columns, .rows = scan.panel.rows};
@@ -150,7 +151,11 @@ FbpReport fdk(Device& device, const ScanGeometry& geometry, const ProjectionSour
             "there are {} images of {} x {} pixels, but the geometry has {} views of {} x {}", shape.views,
             shape.panel.columns, shape.panel.rows, geometry.view_count(), geometry.panel.columns, geometry.panel.rows));
     }
-    return device.filtered_backprojection(plan_fdk(geometry, grid, options), source, sink, progress);
+    FbpPlan plan = plan_fdk(geometry, grid, options);
+    if (!options.precision && device.has_half_precision()) {
+        plan.precision = device.with_threads([&] { return sufficient_precision(plan, source); });
+    }
+    return device.filtered_backprojection(plan, source, sink, progress);
 }
 
 }  // namespace conetrack

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "kernels/device.h"
 #include "recon/coverage.h"
 #include "recon/ramp_filter.h"
@@ -11,7 +13,7 @@ struct FdkOptions {
     double cutoff = 1;   ///< As a share of the Nyquist frequency.
     bool extend = true;  ///< Continue truncated projections past the panel.
     bool mask = true;    ///< Leave voxels outside the field of view at 0.
-    Precision precision = Precision::half;
+    std::optional<Precision> precision{};  ///< By default half, unless that would cost a quarter of an HU.
     PixelCalibration calibration;  ///< By default, pixels are line integrals already.
 };
 

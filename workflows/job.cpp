@@ -26,10 +26,18 @@ std::array<Number, 3> three(const std::vector<Number>& values, const char* name,
     return {values[0], values[is_iec ? 2 : 1], values[is_iec ? 1 : 2]};
 }
 
+std::optional<Precision> precision_named(const std::string& name) {
+    if (name == "half") {
+        return Precision::half;
+    }
+    return name == "full" ? std::optional(Precision::full) : std::nullopt;
+}
+
 }  // namespace
 
-std::unique_ptr<Device> open_job_device(const ComputeSettings& settings, const JobListener& listener) {
-    OpenedDevice opened = open_device({.name = settings.device, .threads = settings.threads});
+DeviceOptions device_options(const ComputeSettings& settings) { return {.name = settings.device, .threads = settings.threads}; }
+
+std::unique_ptr<Device> announce(OpenedDevice opened, const JobListener& listener) {
     if (!opened.why_no_gpu.empty()) {
         listener.note(fmt::format("Using the CPU, as there is no usable GPU: {}", opened.why_no_gpu));
     }
@@ -43,7 +51,7 @@ FdkOptions fdk_options(const MethodSettings& settings) {
             .cutoff = settings.cutoff,
             .extend = !settings.no_extend,
             .mask = !settings.no_mask,
-            .precision = settings.precision == "full" ? Precision::full : Precision::half,
+            .precision = precision_named(settings.precision),
             .calibration = {}};
 }
 

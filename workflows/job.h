@@ -20,8 +20,10 @@ struct JobListener {
     std::function<void(const std::string&)> warning = [](const std::string&) {};  ///< What may harm the result.
 };
 
+DeviceOptions device_options(const ComputeSettings& settings);
+
 /// Tells the listener, in one line, if "auto" had to take the CPU.
-std::unique_ptr<Device> open_job_device(const ComputeSettings& settings, const JobListener& listener);
+std::unique_ptr<Device> announce(OpenedDevice opened, const JobListener& listener);
 
 FdkOptions fdk_options(const MethodSettings& settings);
 

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 #include <oneapi/tbb/parallel_for.h>
 
+#include <future>
 #include <list>
+#include <thread>
 #include <utility>
 
 #include "core/stopwatch.h"
@@ -116,6 +118,8 @@ void run_recon(const ReconSettings& settings, const JobListener& listener) {
     const Stopwatch stopwatch;
     check_settings(settings);
     check_outputs(settings);
+    // A GPU takes tenths of a second to open and to close, which pass while files are read and written.
+    auto opening = std::async(std::launch::async, open_device, device_options(settings.compute));
     const Scan scan = with_geometry(open_projections(settings.input, listener), settings.input, listener);
     const std::vector<fs::path> inputs = input_files(settings, scan);
     for (const fs::path& input : inputs) {
@@ -128,7 +132,7 @@ void run_recon(const ReconSettings& settings, const JobListener& listener) {
     const PendingFile* preview = settings.preview.empty() ? nullptr : &outputs.emplace_back(settings.preview);
     Volume volume(job_grid(settings.grid, scan.orbit, scan.coverage));
 
-    const auto device = open_job_device(settings.compute, listener);
+    auto device = announce(opening.get(), listener);
     listener.note(fmt::format("{} views of {} x {} pixels: {}", scan.geometry.view_count(), scan.geometry.panel.columns,
                               scan.geometry.panel.rows, scan.coverage.description()));
     device->with_threads([&] {
@@ -150,13 +154,15 @@ void run_recon(const ReconSettings& settings, const JobListener& listener) {
         volume = in_output_frame(std::move(volume), settings.grid);
         record.write(settings_text(settings, record_of(inputs, scan, calibration, *device, report)));
     });
+    const std::string device_name = device->info().name;
+    const std::jthread closing([&device] { device.reset(); });
     write_volume(volume, volume_file);
     listener.progress.throw_if_cancelled();
     for (const PendingFile& output : outputs) {
         output.commit();
     }
     listener.note(fmt::format("Wrote {}: {}, in {:.2f} s on {}", settings.output.string(), describe(volume.grid()),
-                              stopwatch.seconds(), device->info().name));
+                              stopwatch.seconds(), device_name));
 }
 
 }  // namespace conetrack

@@ -19,7 +19,7 @@ struct SettingInfo {
     std::string_view name;
     std::string_view unit;  ///< What the help shows in place of the value.
     std::string_view help;
-    std::vector<std::string_view> choices{};  // NOLINT(readability-redundant-member-init): lets lists leave it out.
+    std::vector<std::string_view> choices{};
     double lowest = -1e9;
     double highest = 1e9;
 
@@ -106,7 +106,7 @@ struct MethodSettings {
     double cutoff = 1;
     bool no_extend = false;
     bool no_mask = false;
-    std::string precision = "half";
+    std::string precision = "auto";
 
     static void visit(auto& s, auto& visitor) {
         visitor.group("Method");
@@ -119,7 +119,7 @@ struct MethodSettings {
         visitor(SettingInfo{"no-mask", "", "Keep the incomplete values outside the field of view"}, s.no_mask);
         visitor(
             SettingInfo{
-                "precision", "NAME", "How a GPU holds filtered projections; sums are always float32", {"half", "full"}},
+                "precision", "NAME", "Of filtered projections on a GPU; auto takes half if that costs under 0.25 HU", {"auto", "half", "full"}},
             s.precision);
     }
 };

@@ -39,7 +39,7 @@ std::vector<FbpPlan> plans_for(const TuneSettings& settings, const JobListener& 
 
 std::vector<TuningResult> run_tune(const TuneSettings& settings, const JobListener& listener) {
     check_settings(settings);
-    const auto device = open_job_device(settings.compute, listener);
+    const auto device = announce(open_device(device_options(settings.compute)), listener);
     std::vector<TuningResult> results;
     for (const FbpPlan& plan : plans_for(settings, listener)) {
         std::ranges::move(device->tune(plan, listener.progress), std::back_inserter(results));

@@ -110,10 +110,10 @@ template <>
 struct ColumnSums<SampleLayout::mirrored> {
     static constexpr int voxels_per_step = 2;
     static constexpr int rows_read = 2;
-    static constexpr float row_rounding = 0;
+    static constexpr float row_rounding = 1.0F / 512;
     static constexpr unsigned spare_byte = 0;
     static constexpr int views_between_settling = 4;
-    static constexpr float scale = 16777216.0F / 255;  // As a half, 0x00ff is 2^-24 times that byte.
+    static constexpr float scale = 65536;  // As halves, 0x0100 and 0x00ff are 2^-16 times 1 and the fraction.
 
     float sums[depth] = {};
     HalfPair recent[depth / 2] = {};  ///< The last few views: widening each at once would be a quarter of all the work.
@@ -124,7 +124,7 @@ struct ColumnSums<SampleLayout::mirrored> {
 #pragma unroll
         for (int first = 0; first < depth / 2; first += 2) {
             const HalfPair fractions{__byte_perm(walk.row_at(first), walk.row_at(first + 1), 0x7531)};
-            const HalfPair remainders{fractions.bits ^ 0x00FF00FF};
+            const HalfPair remainders{0x01000100 - fractions.bits};
 #pragma unroll
             for (int k = 0; k < 2; ++k) {
                 const HalfPair* lower = walk.words<HalfPair>(walk.row_at(first + k));

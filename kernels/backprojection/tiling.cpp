@@ -97,18 +97,18 @@ std::optional<Tiling::Fit> Tiling::fit(const Tile& tile) const {
     return Fit{.patch_pitch = pitch, .patch_rows = rows, .shared_bytes = shared_bytes, .resident_blocks = resident};
 }
 
-/// In instructions, for the busiest multiprocessor.
+/// In instructions, for the busiest multiprocessor. The factors are fitted to measurements, to about 5%.
 double Tiling::estimated_cost(const Tile& tile, const Fit& fit) const {
     const auto [blocks_x, blocks_y, blocks_z] = blocks(tile.x, tile.y, tile.depth);
     const double rounds = std::ceil(1.0 * blocks_x * blocks_y * blocks_z / gpu_.multiprocessors);
     const double voxels = 1.0 * tile.x * tile.y * tile.depth;
     const bool widens_by_hand = store_.layout == SampleLayout::value_and_slope && !tile.tensor_sums;
-    const double copying = tile.box_copies ? 1.5 * fit.patch_pitch * fit.patch_rows
-                                           : 30.0 * tile.threads() + 2.0 * fit.patch_pitch * fit.patch_rows;
-    const double per_view =
-        voxels * (widens_by_hand ? 10 : 8) + 25.0 * tile.x * tile.y + 30.0 * tile.threads() + copying;
-    const double idle_at_barriers = 0.08 / fit.resident_blocks;
-    const double too_few_warps = std::max(0.0, 512.0 / (fit.resident_blocks * tile.threads()) - 1) * 0.3;
+    const double arithmetic = voxels * (widens_by_hand ? 10 : 8) + 15.0 * tile.x * tile.y + (tile.box_copies ? 30.0 : 90.0) * tile.threads();
+    const double copying = (tile.box_copies ? 10.0 : 8.0) * fit.patch_pitch * fit.patch_rows;
+    // The two overlap, but not perfectly.
+    const double per_view = std::cbrt(std::pow(arithmetic, 3) + std::pow(copying, 3));
+    const double idle_at_barriers = 0.06 / fit.resident_blocks;
+    const double too_few_warps = 0.15 * std::max(0.0, 512.0 / (fit.resident_blocks * tile.threads()) - 1);
     return rounds * per_view * (1 + idle_at_barriers + too_few_warps);
 }
 

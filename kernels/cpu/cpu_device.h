@@ -10,6 +10,7 @@ public:
     CpuDevice(SimdTarget target, const DeviceOptions& options);
 
     [[nodiscard]] DeviceInfo info() const override;
+    [[nodiscard]] bool has_half_precision() const override { return false; }
     FbpReport filtered_backprojection(const FbpPlan& plan, const ProjectionSource& source, VolumeSink& sink,
                                       const Progress& progress) override;
     std::vector<TuningResult> tune(const FbpPlan& plan, const Progress& progress) override;

@@ -11,6 +11,7 @@ public:
     CudaDevice(const Driver& driver, int index, const DeviceOptions& options);
 
     [[nodiscard]] DeviceInfo info() const override;
+    [[nodiscard]] bool has_half_precision() const override { return true; }
     FbpReport filtered_backprojection(const FbpPlan& plan, const ProjectionSource& source, VolumeSink& sink,
                                       const Progress& progress) override;
     std::vector<TuningResult> tune(const FbpPlan& plan, const Progress& progress) override;

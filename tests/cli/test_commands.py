@@ -13,7 +13,7 @@ SMALL_SCAN = ["--views", 120, "--panel", "160,64", "--pitch", 2.5]
 @pytest.mark.parametrize("phantom", ["thorax", "shepp-logan"])
 def test_a_simulated_scan_reconstructs_to_its_truth(conetrack, phantom):
     grid = ["--size", "128,128,20", "--spacing", 2]
-    conetrack("simulate", "-o", "scan", "--phantom", phantom, "--truth", *SMALL_SCAN, *grid)
+    conetrack("simulate", "-o", "scan", "--phantom", phantom, "--truth", "--panel", "256,64", "--pitch", 1.55, *grid)
     conetrack("recon", "scan", "-o", "v.mha", *grid)
     facts = conetrack.facts("compare", "v.mha", "scan/truth.mha", "--hu")
     assert abs(float(facts["bias"])) < 2

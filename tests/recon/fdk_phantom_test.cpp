@@ -8,6 +8,7 @@
 #include "core/numbers.h"
 #include "datasets/simulated_scan.h"
 #include "recon/grid_fit.h"
+#include "recon/precision.h"
 #include "tests/support/devices.h"
 #include "tests/support/scans.h"
 
@@ -162,14 +163,28 @@ TEST_P(FdkPhantom, ExtensionRemovesMostOfTheTruncationError) {
     expect_same_as_cpu(extended, geometry, source);
 }
 
-TEST_P(FdkPhantom, KeepsItsPrecisionBesideMetal) {
+TEST_P(FdkPhantom, KeepsItsPrecisionBesideMetalByDefault) {
+    const Grid near_metal = Grid::centred({160, 128, 32}, Vector3::Constant(1.4));
     for (const auto& poses : {circle(360), wobbly_circle(360)}) {
         const ScanGeometry geometry = on_test_panel(poses, {.columns = 384, .rows = 96});
         const std::vector<float> stack = project_all(Phantom::named("metal"), geometry);
         const ArraySource source(geometry.panel, stack);
-        expect_same_as_cpu(reconstruct(geometry, source, Grid::centred({160, 128, 32}, Vector3::Constant(1.4))),
-                           geometry, source);
+        Volume by_default(near_metal);
+        fdk(device(), geometry, source, near_metal, by_default);
+        expect_same_as_cpu(by_default, geometry, source);
+
+        // The estimate on which that choice rests.
+        const double estimate = half_precision_error(plan_fdk(geometry, near_metal, {}), source);
+        EXPECT_GT(to_hu(estimate), 0.25);
+ std::cout<<"EST "<<to_hu(estimate)<<" "<<to_hu(rms_difference(reconstruct(geometry, source, near_metal).values(), by_default.values()))<<"\n";
+        EXPECT_LT(rms_difference(reconstruct(geometry, source, near_metal).values(), by_default.values()), 1.5 * estimate);
     }
+}
+
+TEST(Precision, HalfSufficesForANoisyThorax) {
+    const ScanGeometry geometry = on_test_panel(circle(360), {.columns = 512, .rows = 384});
+    const FbpPlan plan = plan_fdk(geometry, Grid::centred({8, 8, 8}, Vector3::Ones()), {});
+    EXPECT_EQ(sufficient_precision(plan, SimulatedScan(Phantom::named("thorax"), geometry, 50000)), Precision::half);
 }
 
 TEST_P(FdkPhantom, ScalesWithItsInput) {

@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# Needs a configured build, for its compile commands.
+set -euo pipefail
+
+sources() { git ls-files -z --cached --others --exclude-standard "$@"; }
+
+sources '*.cpp' '*.h' '*.cu' '*.cuh' | xargs -0 clang-format --dry-run --Werror
+ruff format --check .
+ruff check .
+mypy benchmarks
+sources '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build --quiet
