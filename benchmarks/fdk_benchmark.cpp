@@ -75,8 +75,9 @@ void run(Workload work) {
     const ArraySource source(panel, pixels.span());
     Volume volume(Grid::centred(work.size, Vector3::Constant(work.spacing_mm)));
     // The mask would skip the corners, which peers compute.
-    const FdkOptions options{
-        .mask = false, .precision = work.full_precision ? std::optional(Precision::full) : std::nullopt, .calibration = {}};
+    const FdkOptions options{.mask = false,
+                             .precision = work.full_precision ? std::optional(Precision::full) : std::nullopt,
+                             .calibration = {}};
 
     for (const std::string& orbit : work.orbits) {
         const ScanGeometry geometry = geometry_of(work, orbit);

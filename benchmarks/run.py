@@ -77,6 +77,7 @@ class Benchmarks:
         seconds: list[list[float]] = [[] for _ in commands]
         for _ in range(self.repeats):
             for command, times in zip(commands, seconds, strict=True):
+                os.sync()  # The last command's files would otherwise be written out during this one.
                 start = time.perf_counter()
                 subprocess.run(command, check=True, capture_output=True)
                 times.append(time.perf_counter() - start)

@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <CLI/CLI.hpp>
 #include <iostream>
 #include <new>
@@ -11,7 +13,14 @@ namespace {
 constexpr int failed = 1;
 constexpr int wrong_usage = 2;
 
+/// Image readers allocate and free megabytes for every view. By default each round would go back to the kernel.
+void keep_freed_memory() {
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);  // NOLINT(concurrency-mt-unsafe): no thread has started.
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);  // NOLINT(concurrency-mt-unsafe)
+}
+
 int run(int argc, char** argv) {
+    keep_freed_memory();
     conetrack::Console console(conetrack::stop_on_interrupt());
     CLI::App app("ConeTrack reconstructs cone-beam CT. It is research software, not a medical device.", "conetrack");
     app.set_version_flag("--version", "conetrack " CONETRACK_VERSION);

@@ -10,11 +10,11 @@ namespace conetrack {
 
 struct FdkOptions {
     FilterWindow filter = FilterWindow::ram_lak;
-    double cutoff = 1;   ///< As a share of the Nyquist frequency.
-    bool extend = true;  ///< Continue truncated projections past the panel.
-    bool mask = true;    ///< Leave voxels outside the field of view at 0.
+    double cutoff = 1;                     ///< As a share of the Nyquist frequency.
+    bool extend = true;                    ///< Continue truncated projections past the panel.
+    bool mask = true;                      ///< Leave voxels outside the field of view at 0.
     std::optional<Precision> precision{};  ///< By default half, unless that would cost a quarter of an HU.
-    PixelCalibration calibration;  ///< By default, pixels are line integrals already.
+    PixelCalibration calibration;          ///< By default, pixels are line integrals already.
 };
 
 /// The grid's third axis must be the rotation axis, as `fit_grid` makes it.

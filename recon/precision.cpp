@@ -41,7 +41,8 @@ double half_precision_error(const FbpPlan& plan, const ProjectionSource& source)
     std::array<double, sampled_views> squares{};
     tbb::parallel_for(0, sampled_views, [&](int k) {
         const std::vector<float> pixels = source.read_as_float(k * shape.views / sampled_views);
-        squares.at(k) = mean_square_step(plan.calibration.applied_to(pixels.data(), shape.panel), plan.filter.transposed);
+        squares.at(k) =
+            mean_square_step(plan.calibration.applied_to(pixels.data(), shape.panel), plan.filter.transposed);
     });
     double scales = 0;
     for (const ViewWeights& view : plan.filter.views) {

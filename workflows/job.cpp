@@ -35,7 +35,9 @@ std::optional<Precision> precision_named(const std::string& name) {
 
 }  // namespace
 
-DeviceOptions device_options(const ComputeSettings& settings) { return {.name = settings.device, .threads = settings.threads}; }
+DeviceOptions device_options(const ComputeSettings& settings) {
+    return {.name = settings.device, .threads = settings.threads};
+}
 
 std::unique_ptr<Device> announce(OpenedDevice opened, const JobListener& listener) {
     if (!opened.why_no_gpu.empty()) {

@@ -117,10 +117,11 @@ struct MethodSettings {
                 s.cutoff);
         visitor(SettingInfo{"no-extend", "", "Do not continue truncated projections past the panel"}, s.no_extend);
         visitor(SettingInfo{"no-mask", "", "Keep the incomplete values outside the field of view"}, s.no_mask);
-        visitor(
-            SettingInfo{
-                "precision", "NAME", "Of filtered projections on a GPU; auto takes half if that costs under 0.25 HU", {"auto", "half", "full"}},
-            s.precision);
+        visitor(SettingInfo{"precision",
+                            "NAME",
+                            "Of filtered projections on a GPU; auto takes half if that costs under 0.25 HU",
+                            {"auto", "half", "full"}},
+                s.precision);
     }
 };
 

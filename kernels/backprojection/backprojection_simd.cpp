@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <cstring>
 
 #include "kernels/backprojection/cpu_backprojector.h"
 
@@ -26,7 +27,10 @@ using Ints = hn::Vec<decltype(ints)>;
 /// Rows are fixed point with a float's 23 fraction bits, so the fraction becomes a float without a conversion.
 constexpr int fraction_bits = 23;
 constexpr std::int32_t fraction_mask = (1 << fraction_bits) - 1;
-constexpr int max_windows = 4;
+
+/// Past this many vectors of rows, copying pairs is faster. Only AVX-512 permutes two vectors at once.
+constexpr int max_windows = lanes >= 16 ? 8 : 4;
+static_assert((max_windows + 1) * lanes <= ColumnPanels::guard_rows);
 
 /// Each column of a tile in one view. Only the vectors from `first` to `end` fall on the panel.
 struct Shadows {
@@ -87,7 +91,8 @@ HWY_INLINE Ints wrapped(Ints index) {
     }
 }
 
-template <int windows>
+/// From `windows` vectors, of which the first is number `first` of the whole run.
+template <int windows, int first = 0>
 HWY_INLINE Floats pick(const Floats* window, Ints index) {
     if constexpr (windows == 1) {
         return hn::TableLookupLanes(window[0], hn::IndicesFromVec(floats, wrapped<lanes>(index)));
@@ -95,9 +100,19 @@ HWY_INLINE Floats pick(const Floats* window, Ints index) {
         return hn::TwoTablesLookupLanes(floats, window[0], window[1],
                                         hn::IndicesFromVec(floats, wrapped<2 * lanes>(index)));
     } else {
-        const auto upper = hn::RebindMask(floats, hn::Gt(index, hn::Set(ints, 2 * lanes - 1)));
-        return hn::IfThenElse(upper, pick<windows - 2>(window + 2, index), pick<2>(window, index));
+        constexpr int split = windows > 4 ? 4 : 2;
+        const auto upper = hn::RebindMask(floats, hn::Gt(index, hn::Set(ints, (first + split) * lanes - 1)));
+        return hn::IfThenElse(upper, pick<windows - split, first + split>(window + split, index),
+                              pick<split, first>(window, index));
     }
+}
+
+HWY_INLINE Floats blend(const float* left, const float* right, Floats left_weight, Floats right_weight) {
+    return hn::MulAdd(hn::LoadU(floats, left), left_weight, hn::Mul(hn::LoadU(floats, right), right_weight));
+}
+
+HWY_INLINE void accumulate(Floats low, Floats high, Floats fraction, float* sums) {
+    hn::Store(hn::MulAdd(fraction, hn::Sub(high, low), hn::Add(low, hn::Load(floats, sums))), floats, sums);
 }
 
 template <int windows>
@@ -117,8 +132,7 @@ HWY_INLINE void add_by_permutes(const Shadows& shadows, int column, const float*
         const std::ptrdiff_t base = position >> fraction_bits;
         Floats window[windows];  // NOLINT(*-avoid-c-arrays): std::array drops the vector's attributes.
         for (std::ptrdiff_t k = 0; k < windows; ++k) {
-            window[k] = hn::MulAdd(hn::LoadU(floats, left + base + k * lanes), left_weight,
-                                   hn::Mul(hn::LoadU(floats, right + base + k * lanes), right_weight));
+            window[k] = blend(left + base + k * lanes, right + base + k * lanes, left_weight, right_weight);
         }
         const auto rows = hn::Add(hn::Set(ints, static_cast<std::int32_t>(position) & fraction_mask), lane_offsets);
         const auto index = hn::ShiftRight<fraction_bits>(rows);
@@ -126,32 +140,55 @@ HWY_INLINE void add_by_permutes(const Shadows& shadows, int column, const float*
             hn::Sub(hn::OrAnd(one, hn::BitCast(floats, rows), hn::BitCast(floats, hn::Set(ints, fraction_mask))), one);
         const auto low = pick<windows>(window, index);
         const auto high = pick<windows>(window, hn::Add(index, hn::Set(ints, 1)));
-        hn::Store(hn::MulAdd(fraction, hn::Sub(high, low), hn::Add(low, hn::Load(floats, sums))), floats, sums);
+        accumulate(low, high, fraction, sums);
     }
 }
 
-/// For voxels several times coarser than the pixels, where most of a window would go unused.
-HWY_INLINE void add_by_gathers(const Shadows& shadows, int column, const float* left, const float* right,
-                               int panel_rows, float* sums) {
+/// For voxels several times coarser than the pixels, where most of a window would go unused. Plain 8-byte moves line
+/// up each voxel's two rows; gather instructions are several times slower on AMD's processors.
+HWY_INLINE void add_by_pairs(const Shadows& shadows, int column, const float* left, const float* right, int panel_rows,
+                             float* sums) {
+    const std::ptrdiff_t first = std::ptrdiff_t{shadows.first[column]} * lanes;
+    const std::ptrdiff_t end = std::ptrdiff_t{shadows.end[column]} * lanes;
+    HWY_ALIGN std::array<std::int32_t, VoxelTile::max_depth> indices;
+    HWY_ALIGN std::array<float, VoxelTile::max_depth> fractions;
+    HWY_ALIGN std::array<float, std::size_t{2} * VoxelTile::max_depth> left_pairs;
+    HWY_ALIGN std::array<float, std::size_t{2} * VoxelTile::max_depth> right_pairs;
+    for (std::ptrdiff_t z = first; z < end; z += lanes) {
+        const auto steps = hn::ConvertTo(floats, hn::Iota(ints, z));
+        auto rows =
+            hn::MulAdd(steps, hn::Set(floats, shadows.row_step[column]), hn::Set(floats, shadows.first_row[column]));
+        rows = hn::Clamp(rows, hn::Set(floats, -1), hn::Set(floats, static_cast<float>(panel_rows)));
+        hn::Store(hn::ConvertTo(ints, hn::Floor(rows)), ints, &indices[z]);
+        hn::Store(hn::Sub(rows, hn::Floor(rows)), floats, &fractions[z]);
+    }
+    for (std::ptrdiff_t start = first; start < end; start += lanes) {
+        HWY_UNROLL(16)
+        for (std::ptrdiff_t z = start; z < start + lanes; ++z) {
+            const std::ptrdiff_t row = indices[z];
+            std::memcpy(&left_pairs[2 * z], left + row, 2 * sizeof(float));
+            std::memcpy(&right_pairs[2 * z], right + row, 2 * sizeof(float));
+        }
+    }
     const auto left_weight = hn::Set(floats, shadows.left_weight[column]);
     const auto right_weight = hn::Set(floats, shadows.right_weight[column]);
-    const auto blend = [&](int offset, Ints index) HWY_ATTR {
-        return hn::MulAdd(hn::GatherIndex(floats, left + offset, index), left_weight,
-                          hn::Mul(hn::GatherIndex(floats, right + offset, index), right_weight));
-    };
-    for (int z = shadows.first[column] * lanes; z < shadows.end[column] * lanes; z += lanes) {
-        auto rows = hn::MulAdd(hn::Iota(floats, z), hn::Set(floats, shadows.row_step[column]),
-                               hn::Set(floats, shadows.first_row[column] + 1));
-        rows = hn::Clamp(rows, hn::Zero(floats), hn::Set(floats, static_cast<float>(panel_rows + 1)));
-        const auto index = hn::ConvertTo(ints, rows);
-        const auto low = blend(-1, index);
-        const auto value = hn::MulAdd(hn::Sub(rows, hn::ConvertTo(floats, index)), hn::Sub(blend(0, index), low), low);
-        hn::Store(hn::Add(value, hn::Load(floats, sums + z)), floats, sums + z);
+    for (std::ptrdiff_t z = first; z < end; z += lanes) {
+        const auto lower = blend(&left_pairs[2 * z], &right_pairs[2 * z], left_weight, right_weight);
+        const auto upper = blend(&left_pairs[2 * z + lanes], &right_pairs[2 * z + lanes], left_weight, right_weight);
+        accumulate(hn::ConcatEven(floats, upper, lower), hn::ConcatOdd(floats, upper, lower),
+                   hn::Load(floats, &fractions[z]), sums + z);
     }
 }
 
 template <int windows>
-HWY_INLINE void add_view(const Shadows& shadows, const ColumnPanels& panels, int slot, const VoxelTile& tile) {
+HWY_INLINE void add_view(float rows_needed, const Shadows& shadows, const ColumnPanels& panels, int slot,
+                         const VoxelTile& tile) {
+    if constexpr (windows <= max_windows) {
+        if (rows_needed > windows * lanes) {
+            add_view<windows + 1>(rows_needed, shadows, panels, slot, tile);
+            return;
+        }
+    }
     const float* const first_column = panels.column(slot, 0);
     const std::ptrdiff_t stride = panels.column_stride();
     float* sums = tile.sums;
@@ -163,28 +200,17 @@ HWY_INLINE void add_view(const Shadows& shadows, const ColumnPanels& panels, int
         if constexpr (windows <= max_windows) {
             add_by_permutes<windows>(shadows, column, left, left + stride, sums);
         } else {
-            add_by_gathers(shadows, column, left, left + stride, panels.panel().rows, sums);
+            add_by_pairs(shadows, column, left, left + stride, panels.panel().rows, sums);
         }
     }
 }
 
-void add_views(const ColumnPanels& panels, std::span<const UprightView> views, const VoxelTile& tile) {
+void add_views(const ColumnPanels& panels, int first_slot, std::span<const UprightView> views, const VoxelTile& tile) {
     Shadows shadows{};
-    for (int slot = 0; slot < std::ssize(views); ++slot) {
-        const float row_step = cast_shadows(views[slot], tile, panels.panel(), shadows);
+    for (int slot = first_slot; slot < first_slot + std::ssize(views); ++slot) {
+        const float row_step = cast_shadows(views[slot - first_slot], tile, panels.panel(), shadows);
         // The first voxel lies less than one row into the window, and the last also needs the row above it.
-        const float rows_needed = row_step * (lanes - 1) + 2;
-        if (rows_needed <= lanes) {
-            add_view<1>(shadows, panels, slot, tile);
-        } else if (rows_needed <= 2 * lanes) {
-            add_view<2>(shadows, panels, slot, tile);
-        } else if (rows_needed <= 3 * lanes) {
-            add_view<3>(shadows, panels, slot, tile);
-        } else if (rows_needed <= max_windows * lanes) {
-            add_view<max_windows>(shadows, panels, slot, tile);
-        } else {
-            add_view<max_windows + 1>(shadows, panels, slot, tile);
-        }
+        add_view<1>(row_step * (lanes - 1) + 2, shadows, panels, slot, tile);
     }
 }
 
@@ -195,9 +221,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace conetrack {
 
-void backproject_tile(SimdTarget target, const ColumnPanels& panels, std::span<const UprightView> views,
+void backproject_tile(SimdTarget target, const ColumnPanels& panels, int first_slot, std::span<const UprightView> views,
                       const VoxelTile& tile) {
-    CONETRACK_FOR_TARGET(target, add_views)(panels, views, tile);
+    CONETRACK_FOR_TARGET(target, add_views)(panels, first_slot, views, tile);
 }
 
 }  // namespace conetrack

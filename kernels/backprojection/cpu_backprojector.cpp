@@ -10,8 +10,20 @@
 namespace conetrack {
 namespace {
 
-constexpr int max_layer_depth = 256;
 constexpr int line_floats = 16;
+
+/// Neighbouring tiles read much the same panel columns, so each task takes a square of them.
+constexpr int square_tiles = 4;
+
+/// As many views as leave a square's shadows in the second-level cache from its first tile to its last.
+int views_in_cache(const BackprojectionPlan& plan, int depth) {
+    constexpr double cache_bytes = 400e3;
+    constexpr int side = square_tiles * VoxelTile::side;
+    const Vector2 shadow_px =
+        ShadowBounds(plan).extent_px(side, side, depth).cwiseMin(Vector2(plan.panel.columns, plan.panel.rows));
+    return static_cast<int>(
+        std::clamp(cache_bytes / (sizeof(float) * (shadow_px.x() + 2) * (shadow_px.y() + line_floats)), 1.0, 1e3));
+}
 
 }  // namespace
 
@@ -26,8 +38,9 @@ CpuBackprojector::CpuBackprojector(SimdTarget target, const BackprojectionPlan& 
       plan_(&plan),
       tiles_x_(divide_up(plan.size[0], VoxelTile::side)),
       tiles_y_(divide_up(plan.size[1], VoxelTile::side)),
-      layers_(divide_up(plan.size[2], max_layer_depth)),
+      layers_(divide_up(plan.size[2], VoxelTile::max_depth)),
       layer_depth_(round_up(divide_up(plan.size[2], layers_), line_floats)),
+      views_at_once_(views_in_cache(plan, layer_depth_)),
       sums_(std::size_t{VoxelTile::columns} * layer_depth_ * tiles_x_ * tiles_y_ * layers_) {}
 
 VoxelTile CpuBackprojector::tile_at(int tile_x, int tile_y, int layer) {
@@ -47,14 +60,16 @@ bool CpuBackprojector::is_visible(const VoxelTile& tile) const {
 
 void CpuBackprojector::add(const ColumnPanels& panels, int first_view, int views, const Progress& progress) {
     const auto batch = std::span(plan_->views).subspan(first_view, views);
-    // Neighbouring tiles read much the same columns, so each task takes a small square of them.
-    const tbb::blocked_range3d<int> tiles(0, layers_, 1, 0, tiles_y_, 4, 0, tiles_x_, 4);
-    const auto add_tiles = [&](const tbb::blocked_range3d<int>& range) {
+    const tbb::blocked_range3d<int> tiles(0, layers_, 1, 0, tiles_y_, square_tiles, 0, tiles_x_, square_tiles);
+    const auto add_tiles = [&](const tbb::blocked_range3d<int>& square) {
         progress.throw_if_cancelled();
-        for (int tile_y = range.rows().begin(); tile_y < range.rows().end(); ++tile_y) {
-            for (int tile_x = range.cols().begin(); tile_x < range.cols().end(); ++tile_x) {
-                if (const VoxelTile tile = tile_at(tile_x, tile_y, range.pages().begin()); is_visible(tile)) {
-                    backproject_tile(target_, panels, batch, tile);
+        for (int slot = 0; slot < views; slot += views_at_once_) {
+            const auto some = batch.subspan(slot, std::min(views_at_once_, views - slot));
+            for (int tile_y = square.rows().begin(); tile_y < square.rows().end(); ++tile_y) {
+                for (int tile_x = square.cols().begin(); tile_x < square.cols().end(); ++tile_x) {
+                    if (const VoxelTile tile = tile_at(tile_x, tile_y, square.pages().begin()); is_visible(tile)) {
+                        backproject_tile(target_, panels, slot, some, tile);
+                    }
                 }
             }
         }

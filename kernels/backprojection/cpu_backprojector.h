@@ -14,7 +14,7 @@ namespace conetrack {
 /// A batch of filtered panels with each column contiguous, and zeros all round so that loads need no bounds checks.
 class ColumnPanels {
 public:
-    static constexpr int guard_rows = 80;
+    static constexpr int guard_rows = 144;
 
     ColumnPanels(PanelSize panel, int views);
 
@@ -39,6 +39,7 @@ private:
 struct VoxelTile {
     static constexpr int side = 4;
     static constexpr int columns = side * side;
+    static constexpr int max_depth = 256;
 
     int x;
     int y;
@@ -47,7 +48,7 @@ struct VoxelTile {
     float* sums;  ///< [y][x][z]
 };
 
-void backproject_tile(SimdTarget target, const ColumnPanels& panels, std::span<const UprightView> views,
+void backproject_tile(SimdTarget target, const ColumnPanels& panels, int first_slot, std::span<const UprightView> views,
                       const VoxelTile& tile);
 
 /// Holds the growing volume, tile by tile. Its functions use the current oneTBB arena.
@@ -71,6 +72,7 @@ private:
     int tiles_y_;
     int layers_;
     int layer_depth_;
+    int views_at_once_;
     Buffer<float> sums_;
 };
 

@@ -103,7 +103,8 @@ double Tiling::estimated_cost(const Tile& tile, const Fit& fit) const {
     const double rounds = std::ceil(1.0 * blocks_x * blocks_y * blocks_z / gpu_.multiprocessors);
     const double voxels = 1.0 * tile.x * tile.y * tile.depth;
     const bool widens_by_hand = store_.layout == SampleLayout::value_and_slope && !tile.tensor_sums;
-    const double arithmetic = voxels * (widens_by_hand ? 10 : 8) + 15.0 * tile.x * tile.y + (tile.box_copies ? 30.0 : 90.0) * tile.threads();
+    const double arithmetic =
+        voxels * (widens_by_hand ? 10 : 8) + 15.0 * tile.x * tile.y + (tile.box_copies ? 30.0 : 90.0) * tile.threads();
     const double copying = (tile.box_copies ? 10.0 : 8.0) * fit.patch_pitch * fit.patch_rows;
     // The two overlap, but not perfectly.
     const double per_view = std::cbrt(std::pow(arithmetic, 3) + std::pow(copying, 3));

@@ -176,8 +176,8 @@ TEST_P(FdkPhantom, KeepsItsPrecisionBesideMetalByDefault) {
         // The estimate on which that choice rests.
         const double estimate = half_precision_error(plan_fdk(geometry, near_metal, {}), source);
         EXPECT_GT(to_hu(estimate), 0.25);
- std::cout<<"EST "<<to_hu(estimate)<<" "<<to_hu(rms_difference(reconstruct(geometry, source, near_metal).values(), by_default.values()))<<"\n";
-        EXPECT_LT(rms_difference(reconstruct(geometry, source, near_metal).values(), by_default.values()), 1.5 * estimate);
+        EXPECT_LT(rms_difference(reconstruct(geometry, source, near_metal).values(), by_default.values()),
+                  1.5 * estimate);
     }
 }
 
