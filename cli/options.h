@@ -30,17 +30,29 @@ public:
         const std::string help = info.choices.empty() ? std::string(info.help)
                                                       : fmt::format("{}: {}", info.help, fmt::join(info.choices, ", "));
         CLI::Option* option = command_->add_option(spelling(info), value, help)->group(group_);
-        std::string shown(info.unit);
-        if constexpr (std::is_same_v<Value, std::vector<int>> || std::is_same_v<Value, std::vector<double>>) {
+        if constexpr (is_list<Value>) {
             option->delimiter(',')->allow_extra_args(false);
-            shown += value.empty() ? "" : fmt::format(" [{}]", fmt::join(value, ","));
-        } else if constexpr (std::is_arithmetic_v<Value> || std::is_same_v<Value, std::string>) {
-            shown += value == Value{} ? "" : fmt::format(" [{}]", value);
         }
-        option->option_text(shown);
+        const std::string preset = shown(value);
+        option->option_text(preset.empty() ? std::string(info.unit) : fmt::format("{} [{}]", info.unit, preset));
     }
 
 private:
+    template <class Value>
+    static constexpr bool is_list =
+        std::is_same_v<Value, std::vector<int>> || std::is_same_v<Value, std::vector<double>>;
+
+    template <class Value>
+    static std::string shown(const Value& value) {
+        if constexpr (is_list<Value>) {
+            return fmt::to_string(fmt::join(value, ","));
+        } else if constexpr (std::is_arithmetic_v<Value> || std::is_same_v<Value, std::string>) {
+            return value == Value{} ? "" : fmt::to_string(value);
+        } else {
+            return {};
+        }
+    }
+
     static std::string spelling(const SettingInfo& info) {
         if (info.name == "scan") {
             return "scan";

@@ -7,6 +7,7 @@
 #include <locale>
 #include <pugixml.hpp>
 #include <sstream>
+#include <utility>
 
 #include "core/error.h"
 #include "datasets/file_names.h"
@@ -46,7 +47,7 @@ ProjectionMatrix matrix_of(const GantryPose& pose) {
 /// A value holds until it is next given, whether under the root or in an earlier projection.
 class Parser {
 public:
-    explicit Parser(const std::filesystem::path& file) : file_(file) {}
+    explicit Parser(std::filesystem::path file) : file_(std::move(file)) {}
 
     std::vector<GantryPose> parse(pugi::xml_node root) {
         for (const pugi::xml_node element : root.children()) {

@@ -24,8 +24,7 @@ float finite_or_zero(float value) {
 
 /// Reorders the values.
 float quantile(std::span<float> values, double share) {
-    const auto place =
-        values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size() - 1) + 0.5);
+    const auto place = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
     std::ranges::nth_element(values, place);
     return *place;
 }

@@ -166,7 +166,7 @@ Coverage::Coverage(const UprightScan& scan) {
             "the rotation axis falls outside the panel, so the middle of the volume is never seen; check the offsets "
             "and the images' origin");
     }
-    const bool is_short = stops.is_open() && !(fan.is_offset() && stops.closing_gap_rad() <= unbridgeable_gap_rad);
+    const bool is_short = stops.is_open() && (!fan.is_offset() || stops.closing_gap_rad() > unbridgeable_gap_rad);
     const double end_step = is_short ? stops.mean_step_rad() : stops.closing_gap_rad();
     const double gap = is_short ? stops.largest_step_rad() : stops.closing_gap_rad();
     if (stops.stands_out(gap, unbridgeable_gap_rad)) {

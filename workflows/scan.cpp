@@ -16,7 +16,8 @@ namespace fs = std::filesystem;
 namespace {
 
 bool describes_orbit(const ScanSettings& s) {
-    return s.sad || s.sdd || s.arc || s.step || s.start_angle || s.axis_offset || s.axis_tilt || !s.axis.empty();
+    return s.sad || s.sdd || s.arc || s.step || s.start_angle || s.axis_offset || s.axis_tilt || !s.axis.empty() ||
+           s.mirror;
 }
 
 fs::path find_geometry_file(const ScanSettings& settings, const ImageStack& stack) {
@@ -79,6 +80,10 @@ PanelLayout layout_from_settings(const ScanSettings& settings, const ImageStack&
     } else if (layout.first_pixel_mm.isZero() || settings.axis_offset) {
         layout = PanelLayout::centred(layout.size, layout.steps_mm);
     }
+    if (settings.mirror) {
+        layout.steps_mm.row(0) *= -1;
+        layout.first_pixel_mm.x() *= -1;
+    }
     const int across = std::abs(layout.steps_mm(0, 0)) >= std::abs(layout.steps_mm(0, 1)) ? 0 : 1;
     layout.first_pixel_mm -= settings.axis_offset.value_or(0) * layout.steps_mm.col(across);
     // Rows run down on a screen, so an image whose steps keep their handedness is displayed mirrored.
@@ -120,8 +125,8 @@ ScanGeometry geometry_from_file(const fs::path& file, const ScanSettings& settin
                                 const JobListener& listener) {
     if (describes_orbit(settings)) {
         throw SettingError(
-            "--geometry gives the whole orbit; leave out --sad, --sdd, --arc, --step, --start-angle and the --axis "
-            "options");
+            "--geometry gives the whole orbit; leave out --sad, --sdd, --arc, --step, --start-angle, --mirror and the "
+            "--axis options");
     }
     const std::vector<GantryPose> poses = read_rtk_geometry(file);
     if (const int views = stack.source->shape().views; std::ssize(poses) != views) {

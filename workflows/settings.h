@@ -51,6 +51,7 @@ struct ScanSettings {
     std::string axis;
     std::optional<double> axis_offset;
     std::optional<double> axis_tilt;
+    bool mirror = false;
 
     static void visit(auto& s, auto& visitor) {
         visitor.group("Scan");
@@ -78,6 +79,8 @@ struct ScanSettings {
         visitor(
             SettingInfo{"axis-tilt", "DEG", "How far the axis is turned anticlockwise in the images"}.within(-30, 30),
             s.axis_tilt);
+        visitor(SettingInfo{"mirror", "", "The images are as seen from behind the detector, not from the source"},
+                s.mirror);
     }
 };
 

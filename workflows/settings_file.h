@@ -22,11 +22,10 @@ public:
 
     template <class Value>
     void operator()(const SettingInfo& info, const Value& value) {
-        if constexpr (std::is_arithmetic_v<Value>) {
-            settings_[info.name] = value;
-        } else if (value == Value{}) {
+        if (!std::is_arithmetic_v<Value> && value == Value{}) {
             return;
-        } else if constexpr (std::is_same_v<Value, std::filesystem::path>) {
+        }
+        if constexpr (std::is_same_v<Value, std::filesystem::path>) {
             settings_[info.name] = std::filesystem::absolute(value).string();
         } else {
             settings_[info.name] = value;

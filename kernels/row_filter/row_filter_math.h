@@ -94,12 +94,14 @@ inline float resampled(const OrientedImage& image, const Homography& map, int co
     return sum;
 }
 
+constexpr float quarter_turn_rad = 1.57079633F;
+
 /// Rises from 0 to 1 as sin^2 while `position` goes from 0 to `width`.
 inline float feathered(float position, float width) {
     if (position >= width) {
         return 1;
     }
-    const float sine = position > 0 ? sinf(1.57079633F * position / width) : 0;
+    const float sine = position > 0 ? sinf(quarter_turn_rad * position / width) : 0;
     return sine * sine;
 }
 
@@ -116,7 +118,7 @@ struct Redundancy {
     /// Both angles are anticlockwise: the source's from the start of the arc, the ray's from the central ray.
     [[nodiscard]] float weight(float orbit_rad, float fan_rad) const {
         if (kind == Kind::short_scan) {  // Parker (1982), for any arc past 180 degrees.
-            const float surplus = arc_rad - 3.14159265F;
+            const float surplus = arc_rad - 2 * quarter_turn_rad;
             return feathered(orbit_rad, surplus - 2 * fan_rad) * feathered(arc_rad - orbit_rad, surplus + 2 * fan_rad);
         }
         if (kind == Kind::offset_panel) {  // Wang (2002) when the feather spans the whole overlap.

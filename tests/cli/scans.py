@@ -1,4 +1,4 @@
-"""Scans and files made with NumPy alone, from the conventions in docs/, so that they share no mistake with the product."""
+"""Scans and files made with NumPy alone, from the documented conventions: they share no mistake with the product."""
 
 from dataclasses import dataclass
 from pathlib import Path

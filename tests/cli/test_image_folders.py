@@ -31,6 +31,12 @@ def test_the_weighting_follows_the_coverage_and_is_reported(conetrack, bench, we
     Volume.read("v.mha").assert_shows_phantom()
 
 
+def test_images_seen_from_behind_take_an_option(conetrack):
+    write_images(counts(Bench(axis_offset=1.75, axis_tilt=3).photographs())[:, :, ::-1])
+    conetrack(*RECON, "--mirror", "--axis-offset", -1.75, "--axis-tilt", -3)
+    Volume.read("v.mha").assert_shows_phantom()
+
+
 @pytest.mark.parametrize("pattern", ["{}.png", "scan2_{:04}.TIF", "Größe 1.5 ({}).tiff"])
 def test_names_and_stray_files_change_nothing(conetrack, pattern):
     write_images(COUNTS, "images/" + pattern)
