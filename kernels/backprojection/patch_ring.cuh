@@ -92,9 +92,12 @@ struct BoxCopyRing {
         if (threadIdx.x < stages) {
             state().filled[threadIdx.x].initialise();
             state().finished_warps[threadIdx.x] = 0;
-            fetch(threadIdx.x, threadIdx.x);
         }
         __syncthreads();
+        if (threadIdx.x < stages) {
+            fetch(threadIdx.x, threadIdx.x);
+        }
+        __syncwarp();
     }
 
     void acquire(int turn, int stage) const { state().filled[stage].wait(unsigned(turn) / stages % 2); }

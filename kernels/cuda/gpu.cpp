@@ -3,13 +3,12 @@
 #include <fmt/format.h>
 
 #include "core/error.h"
-#include "core/stopwatch.h"
 
 namespace conetrack {
 namespace {
 
 constexpr int oldest_architecture = 75;  // CUDA 13's own limit.
-constexpr std::size_t max_loaded_modules = 1024;
+constexpr std::size_t max_kept_modules = 1024;
 
 }  // namespace
 
@@ -49,49 +48,51 @@ std::size_t Gpu::available_bytes() {
     std::size_t available = 0;
     std::size_t total = 0;
     driver_.check(driver_.cuMemGetInfo(&available, &total), "report its memory");
-    const std::scoped_lock lock(mutex_);
     for (const auto& [bytes, address] : idle_buffers_) {
         available += bytes;
     }
     return available;
 }
 
-Kernel Gpu::kernel(const KernelSpec& spec, const char* name) {
-    bind();
+std::shared_ptr<Gpu::Module> Gpu::module_of(const KernelSpec& spec) {
     const KernelSpec variant = specialise_ ? spec : spec.generic();
     const std::string key = compiler_.key(variant, properties_.architecture);
-    if (const std::scoped_lock lock(mutex_); modules_.contains(key)) {
-        return {driver_, modules_.at(key), name};
+    if (const std::scoped_lock lock(modules_mutex_); modules_.contains(key)) {
+        return modules_.at(key);
     }
-    const Stopwatch stopwatch;
     std::optional<std::string> image = cache_.find(key);
     if (!image) {
         image = compiler_.compile(variant, properties_.architecture).image;
         cache_.store(key, *image);
     }
-    CUmodule handle = nullptr;
-    driver_.check(driver_.cuModuleLoadData(&handle, image->data()), "load a kernel");
-    const Owned<CUmodule> module(handle, driver_.cuModuleUnload);
-    Kernel kernel(driver_, module, name);
-    compile_seconds_ += stopwatch.seconds();
+    const std::scoped_lock lock(modules_mutex_);
+    return modules_.emplace(key, std::make_shared<Module>(std::move(*image))).first->second;
+}
 
-    const std::scoped_lock lock(mutex_);
-    if (modules_.size() >= max_loaded_modules) {
+void Gpu::prepare(const KernelSpec& spec) {
+    module_of(spec);
+}
+
+Kernel Gpu::kernel(const KernelSpec& spec, const char* name) {
+    bind();
+    const std::shared_ptr<Module> module = module_of(spec);
+    if (!module->loaded) {
+        CUmodule handle = nullptr;
+        driver_.check(driver_.cuModuleLoadData(&handle, module->image.data()), "load a kernel");
+        module->loaded.reset(handle, driver_.cuModuleUnload);
+    }
+    if (modules_.size() > max_kept_modules) {
         modules_.clear();
     }
-    modules_.emplace(key, module);
-    return kernel;
+    return {driver_, module->loaded, name};
 }
 
 std::shared_ptr<const FftPlan> Gpu::fft_plan(int length, int count) {
     bind();
-    if (const std::scoped_lock lock(mutex_); last_fft_plan_ && last_fft_plan_->is_for(length, count)) {
-        return last_fft_plan_;
+    if (!last_fft_plan_ || !last_fft_plan_->is_for(length, count)) {
+        last_fft_plan_ = std::make_shared<const FftPlan>(length, count);
     }
-    auto plan = std::make_shared<const FftPlan>(length, count);
-    const std::scoped_lock lock(mutex_);
-    last_fft_plan_ = plan;
-    return plan;
+    return last_fft_plan_;
 }
 
 // The driver takes milliseconds to allocate or free. A job like the last one finds every size that it needs here;
@@ -102,18 +103,14 @@ DeviceBuffer Gpu::allocate(std::size_t bytes) {
     }
     bind();
     CUdeviceptr address = 0;
-    {
-        const std::scoped_lock lock(mutex_);
-        if (const auto idle = idle_buffers_.extract(bytes)) {
-            address = idle.mapped();
-        } else {
-            free_idle_buffers();
-            driver_.check(driver_.cuMemAlloc(&address, bytes), fmt::format("allocate {} MB", bytes / 1000000));
-        }
+    if (const auto idle = idle_buffers_.extract(bytes)) {
+        address = idle.mapped();
+    } else {
+        free_idle_buffers();
+        driver_.check(driver_.cuMemAlloc(&address, bytes), fmt::format("allocate {} MB", bytes / 1000000));
     }
     return DeviceBuffer({new CUdeviceptr(address), [this, bytes](const CUdeviceptr* released) {
                              const std::unique_ptr<const CUdeviceptr> owner(released);
-                             const std::scoped_lock lock(mutex_);
                              idle_buffers_.emplace(bytes, *released);
                          }});
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 #include <filesystem>
 #include <map>
@@ -31,7 +30,8 @@ private:
 };
 
 /// One GPU's context, with the kernels, plans and memory that are kept from job to job.
-/// Safe to call from several threads. It must outlive whatever it hands out.
+/// Only `prepare` and `bind` may be called from several threads at once: loading modules while cuFFT loads its own
+/// can deadlock. It must outlive whatever it hands out.
 class Gpu {
 public:
     /// Throws DeviceError if there is no such GPU or it is too old.
@@ -49,11 +49,10 @@ public:
     [[nodiscard]] std::size_t available_bytes();
     [[nodiscard]] bool specialises() const { return specialise_; }
 
-    /// From memory, else from disk, else compiled now.
-    Kernel kernel(const KernelSpec& spec, const char* name);
+    /// Reads the kernel from disk, or else compiles it, so that `kernel` has only to load it.
+    void prepare(const KernelSpec& spec);
 
-    /// Spent so far on compiling kernels and loading them from disk, summed over threads.
-    [[nodiscard]] double compile_seconds() const { return compile_seconds_; }
+    Kernel kernel(const KernelSpec& spec, const char* name);
 
     std::shared_ptr<const FftPlan> fft_plan(int length, int count);
 
@@ -78,10 +77,15 @@ private:
     bool specialise_;
     Compiler compiler_;
     KernelCache cache_;
-    std::atomic<double> compile_seconds_ = 0;
 
-    std::mutex mutex_;
-    std::map<std::string, Owned<CUmodule>> modules_;
+    struct Module {
+        std::string image;
+        Owned<CUmodule> loaded;
+    };
+    std::shared_ptr<Module> module_of(const KernelSpec& spec);
+
+    std::mutex modules_mutex_;
+    std::map<std::string, std::shared_ptr<Module>> modules_;
     std::shared_ptr<const FftPlan> last_fft_plan_;
     std::multimap<std::size_t, CUdeviceptr> idle_buffers_;
     std::shared_ptr<void> pinned_;

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "core/stopwatch.h"
 #include "kernels/backprojection/cuda_backprojector.h"
 #include "kernels/cuda/staging.h"
 #include "kernels/line_integrals/cuda_line_integrals.h"
@@ -16,33 +17,38 @@
 namespace conetrack {
 namespace {
 
-/// The three kernels of one slab, built side by side.
+/// The three kernels of one slab.
 struct Stages {
     PanelStore store;
     std::string variant;
-    std::unique_ptr<CudaLineIntegrals> line_integrals;
-    std::unique_ptr<CudaRowFilter> row_filter;
-    std::unique_ptr<CudaBackprojector> backprojector;
-
-    Stages(Gpu& gpu, const TuningStore& tuning, const FbpPlan& plan, const BackprojectionPlan& slab,
-           const StackShape& shape, int batch_views) {
-        const ShadowBounds bounds(slab);
-        store = choose_panel_store(plan, slab, bounds, gpu.properties());
-        const Tiling tiling(slab, bounds, store, gpu.properties());
-        const Choice tile = tuning.choose(tiling.search_space());
-        const Choice filter = tuning.choose(CudaRowFilter::search_space(plan.filter, gpu.properties()));
-        variant = fmt::format("{}, {}, {}, {}", describe(store.layout), gpu.specialises() ? "specialised" : "generic",
-                              describe(tile.origin), tile.parameters.empty() ? "direct" : describe(tile.parameters));
-        tbb::parallel_invoke(
-            [&] {
-                row_filter = std::make_unique<CudaRowFilter>(gpu, plan.filter, store, batch_views, filter.parameters);
-            },
-            [&] {
-                backprojector = std::make_unique<CudaBackprojector>(gpu, slab, store, tiling.kernel(tile.parameters));
-            },
-            [&] { line_integrals = std::make_unique<CudaLineIntegrals>(gpu, plan.calibration, shape); });
-    }
+    double compile_seconds;
+    CudaLineIntegrals line_integrals;
+    CudaRowFilter row_filter;
+    CudaBackprojector backprojector;
 };
+
+Stages build_stages(Gpu& gpu, const TuningStore& tuning, const FbpPlan& plan, const BackprojectionPlan& slab,
+                    const StackShape& shape, int batch_views) {
+    const ShadowBounds bounds(slab);
+    const PanelStore store = choose_panel_store(plan, slab, bounds, gpu.properties());
+    const Tiling tiling(slab, bounds, store, gpu.properties());
+    const Choice tile = tuning.choose(tiling.search_space());
+    const Choice filter = tuning.choose(CudaRowFilter::search_space(plan.filter, gpu.properties()));
+    const TiledKernel tiled = tiling.kernel(tile.parameters);
+
+    const Stopwatch compiling;
+    tbb::parallel_invoke([&] { gpu.prepare(tiled.spec); },
+                         [&] { gpu.prepare(CudaRowFilter::spec(plan.filter, store, filter.parameters)); },
+                         [&] { gpu.prepare(CudaLineIntegrals::spec(plan.calibration, shape)); });
+    return {
+        .store = store,
+        .variant = fmt::format("{}, {}, {}, {}", describe(store.layout), gpu.specialises() ? "specialised" : "generic",
+                               describe(tile.origin), tile.parameters.empty() ? "direct" : describe(tile.parameters)),
+        .compile_seconds = compiling.seconds(),
+        .line_integrals = CudaLineIntegrals(gpu, plan.calibration, shape),
+        .row_filter = CudaRowFilter(gpu, plan.filter, store, batch_views, filter.parameters),
+        .backprojector = CudaBackprojector(gpu, slab, store, tiled)};
+}
 
 /// One pass over the projections. While one batch is filtered and backprojected, the next is read and uploaded.
 class SlabPass {
@@ -120,14 +126,14 @@ private:
     }
 
     void run_batch(int half, int first_view, int views) {
-        stages_->line_integrals->run(work_, raw_.at(half).address(), views, line_integrals_.address(), peak_.address(),
-                                     repair_counts_.address() + first_view * sizeof(std::uint32_t));
+        stages_->line_integrals.run(work_, raw_.at(half).address(), views, line_integrals_.address(), peak_.address(),
+                                    repair_counts_.address() + first_view * sizeof(std::uint32_t));
         work_.record(consumed_.at(half));
-        stages_->row_filter->run(work_, line_integrals_.address(), first_view, views, peak_.address(),
-                                 panels_.address());
+        stages_->row_filter.run(work_, line_integrals_.address(), first_view, views, peak_.address(),
+                                panels_.address());
         const auto& [start, end] = timings_.emplace_back(Event(gpu_->driver(), true), Event(gpu_->driver(), true));
         work_.record(start);
-        stages_->backprojector->run(work_, panels_.address(), first_view, views, peak_.address(), volume_.address());
+        stages_->backprojector.run(work_, panels_.address(), first_view, views, peak_.address(), volume_.address());
         work_.record(end);
     }
 
@@ -188,9 +194,8 @@ FbpReport run_cuda_fbp(Gpu& gpu, const TuningStore& tuning, std::size_t budget_b
     for (int slab = 0; slab < slabs.count(); ++slab) {
         slabs.report(progress, slab, 0);
         const BackprojectionPlan part = plan.backprojection.slab(slabs.first_z(slab), slabs.depth(slab));
-        const double compiled_before = gpu.compile_seconds();
-        const Stages stages(gpu, tuning, plan, part, source.shape(), batch_views);
-        report.compile_seconds += gpu.compile_seconds() - compiled_before;
+        const Stages stages = build_stages(gpu, tuning, plan, part, source.shape(), batch_views);
+        report.compile_seconds += stages.compile_seconds;
         report.variant = stages.variant;
 
         SlabPass pass(gpu, stages, part, source.shape(), batch_views);

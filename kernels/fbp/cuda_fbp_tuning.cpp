@@ -121,7 +121,7 @@ std::vector<TuningResult> tune_cuda_fbp(Gpu& gpu, std::size_t budget_bytes, cons
     const SearchSpace filter_space = CudaRowFilter::search_space(plan.filter, gpu.properties());
     const TuningJob filter_job{.build =
                                    [&](const Parameters& parameters) {
-                                       gpu.kernel(CudaRowFilter::spec(plan.filter, full_store, parameters), "pack");
+                                       gpu.prepare(CudaRowFilter::spec(plan.filter, full_store, parameters));
                                    },
                                .run = [&](const Parameters& parameters) { return rig.filter(full_store, parameters); },
                                .reference = rig.filter(full_store, filter_space.default_choice).output,
@@ -132,7 +132,7 @@ std::vector<TuningResult> tune_cuda_fbp(Gpu& gpu, std::size_t budget_bytes, cons
     if (tiling.has_tile()) {
         rig.filter(full_store, results[0].best);
         const TuningJob tile_job{
-            .build = [&](const Parameters& parameters) { gpu.kernel(tiling.kernel(parameters).spec, "backproject"); },
+            .build = [&](const Parameters& parameters) { gpu.prepare(tiling.kernel(parameters).spec); },
             .run = [&](const Parameters& parameters) { return rig.backproject(store, tiling.kernel(parameters)); },
             .reference =
                 rig.backproject(full_store, Tiling(slab, bounds, full_store, gpu.properties()).kernel({})).output,

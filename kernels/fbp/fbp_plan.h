@@ -23,7 +23,7 @@ struct FbpPlan {
 
 struct FbpReport {
     std::string variant;                ///< The backprojection kernel that ran.
-    double compile_seconds = 0;         ///< Compiling kernels, or loading them from the cache; summed over threads.
+    double compile_seconds = 0;         ///< Compiling kernels, or reading them from the cache.
     double backprojection_seconds = 0;  ///< In that kernel alone.
     std::size_t repaired_pixels = 0;
     int slabs = 0;
