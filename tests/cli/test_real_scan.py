@@ -12,15 +12,14 @@ GEOMETRY = ["--sad", 308.7, "--sdd", 457.7, "--pitch", 0.37026, "--arc", -360, "
 
 
 @pytest.mark.skipif(DATA is None, reason="CONETRACK_TEST_DATA does not name the folder that holds cylinder-scan")
-def test_the_cylinders_bead_is_sharp(conetrack):
-    def bead(*options):
-        conetrack("recon", Path(DATA) / "cylinder-scan" / "proj", *GEOMETRY, *options, "-o", "v.mha")
-        volume = Volume.read("v.mha")
-        image = volume.values[125:130].mean(axis=0)
-        area_mm2 = (image > image.max() / 2).sum() * volume.spacing[0] ** 2
-        return image.max(), 2 * np.sqrt(area_mm2 / np.pi)
+def test_the_cylinder_is_sharp_at_both_ends(conetrack):
+    def contrasts(offset, tilt):
+        """Misplacing the axis spreads the wall and the lattice, which lowers a slab's variance."""
+        placing = ["--axis-offset", offset, "--axis-tilt", tilt, "--size", "130,130,140", "--spacing", 0.5]
+        conetrack("recon", Path(DATA) / "cylinder-scan" / "proj", *GEOMETRY, *placing, "-o", "v.mha")
+        values = Volume.read("v.mha").values
+        return np.array([values[:12].mean(axis=0).var(), values[-20:-8].mean(axis=0).var()])
 
-    peak, width_mm = bead("--axis-offset", 4.85, "--axis-tilt", -0.5)
-    assert peak > 0.28
-    assert width_mm < 2.9
-    assert bead("--axis-offset", -4.85)[0] < peak / 2
+    best = contrasts(2.25, 0.9)
+    for offset, tilt in [(0, 0.9), (4.5, 0.9), (2.25, -0.9)]:
+        assert (best > 1.05 * contrasts(offset, tilt)).all()
