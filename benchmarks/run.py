@@ -1,4 +1,4 @@
-"""Runs the benchmarks, with ASTRA and plastimatch beside them where those are installed, and prints Markdown."""
+"""Runs the benchmarks, with ASTRA, plastimatch and OpenCV beside them where those are installed."""
 
 import argparse
 import json
@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from benchmarks import astra_peer, plastimatch_peer
+from benchmarks import astra_peer, opencv_peer, plastimatch_peer
 from benchmarks.workloads import WORKLOADS, Workload
 
 ORBITS = ("ideal", "offsets", "tilted")
@@ -31,6 +31,7 @@ class Benchmarks:
     def __init__(self, programs: Path, repeats: int) -> None:
         self.conetrack = str(programs / "conetrack")
         self.timer = str(programs / "conetrack-benchmark")
+        self.tracking_timer = str(programs / "conetrack-tracking-benchmark")
         self.repeats = repeats
         listing = subprocess.run([self.conetrack, "devices"], check=True, capture_output=True, text=True).stdout
         self.devices = [line.split()[0] for line in listing.splitlines() if line.startswith(("cpu", "cuda"))]
@@ -99,6 +100,25 @@ class Benchmarks:
                 else:
                     print_row(name, "not installed", *(f"{seconds:.2f}" for seconds in self.whole_processes(commands)))
 
+    def tracking(self) -> None:
+        output = subprocess.run([self.tracking_timer], check=True, stdout=subprocess.PIPE, text=True).stdout
+        results = json.loads(output)
+        print_heading(
+            "Template matching, one frame on one thread", "Workload", "OpenCV, ms", "Ours, ms", "Direct", "FFT"
+        )
+        for case in results["matching"]:
+            ours = f"{case['fastest_ms']:.3f}"
+            peer = "not installed"
+            if opencv_peer.is_available():
+                peer_ms = opencv_peer.match_ms(case["templates"], case["size"], case["shifts"])
+                peer, ours = f"{peer_ms:.3f}", f"{ours} ({peer_ms / case['fastest_ms']:.1f}x)"
+            print_row(case["name"], peer, ours, f"{case['direct_ms']:.3f}", f"{case['fft_ms']:.3f}")
+        print_heading(
+            "Live step on 1024 x 768 frames", "Tracker", "Median, ms", "99th percentile", "Longest", "Tracked"
+        )
+        for case in results["live"]:
+            print_row(case["name"], *(f"{case[key]:.2f}" for key in ("median_ms", "p99_ms", "longest_ms", "tracked")))
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
@@ -107,6 +127,7 @@ def main() -> None:
     parser.add_argument(
         "--cpu", nargs="*", choices=WORKLOADS, default=["tiny", "small", "odd", "coarse", "slab"], help="workloads"
     )
+    parser.add_argument("--no-tracking", action="store_true", help="leave out the tracking benchmarks")
     parser.add_argument("--tune", action="store_true", help="also tune the GPU kernels, which takes minutes")
     parser.add_argument("--repeats", type=int, default=3, help="timed runs, of which the median is taken")
     options = parser.parse_args()
@@ -117,6 +138,8 @@ def main() -> None:
         print("GPU benchmarks skipped: there is no usable GPU.")
     if options.cpu:
         benchmarks.cpu(options.cpu)
+    if not options.no_tracking:
+        benchmarks.tracking()
 
 
 if __name__ == "__main__":

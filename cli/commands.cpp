@@ -8,9 +8,11 @@
 #include "cli/options.h"
 #include "workflows/compare_job.h"
 #include "workflows/info_job.h"
+#include "workflows/project_job.h"
 #include "workflows/recon_job.h"
 #include "workflows/settings_file.h"
 #include "workflows/simulate_job.h"
+#include "workflows/track_job.h"
 #include "workflows/tune_job.h"
 
 namespace conetrack {
@@ -102,6 +104,13 @@ void add_commands(CLI::App& app, Console& console) {
             "  conetrack recon projections.mha --geometry geometry.xml -o volume.nii\n"
             "  conetrack recon images/ --sad 300 --sdd 450 --pitch 0.2 --arc 360 -o volume.mha\n"
             "  conetrack recon --settings volume.mha.json --filter hann -o smooth.mha");
+    add_job<TrackSettings>(app, console, "track", "Track a tumour in fluoroscopy", run_track)
+        ->footer(
+            "Examples:\n"
+            "  conetrack track cine.dcm --roi 410,300,60,60 -o track.csv --report track.html\n"
+            "  conetrack track frames.mha --fps 11 --geometry geometry.xml --ct ct/ \\\n"
+            "      --target rtstruct.dcm --structure GTV -o track.csv");
+    add_job<ProjectSettings>(app, console, "project", "Project a volume into radiographs", run_project);
     add_job<ScanSettings>(app, console, "info", "Describe a scan, a volume or a geometry file",
                           [](const ScanSettings& settings, const JobListener& listener) {
                               print_facts(describe_file(settings, listener));

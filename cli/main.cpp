@@ -22,7 +22,9 @@ void keep_freed_memory() {
 int run(int argc, char** argv) {
     keep_freed_memory();
     conetrack::Console console(conetrack::stop_on_interrupt());
-    CLI::App app("ConeTrack reconstructs cone-beam CT. It is research software, not a medical device.", "conetrack");
+    CLI::App app(
+        "ConeTrack reconstructs cone-beam CT and tracks lung tumours. It is research software, not a medical device.",
+        "conetrack");
     app.set_version_flag("--version", "conetrack " CONETRACK_VERSION);
     app.require_subcommand(0, 1);
     app.get_formatter()->column_width(34);

@@ -54,8 +54,8 @@ private:
     }
 
     static std::string spelling(const SettingInfo& info) {
-        if (info.name == "scan") {
-            return "scan";
+        if (info.name == "scan" || info.name == "sequence" || info.name == "volume") {
+            return std::string(info.name);
         }
         return fmt::format("{}--{}", info.name == "output" ? "-o," : "", info.name);
     }

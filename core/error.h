@@ -36,7 +36,7 @@ public:
     using Error::Error;
 };
 
-/// A GPU, its driver or its compiler is missing or has failed.
+/// A GPU, or a library that is loaded at run time, is missing or has failed.
 class DeviceError : public Error {
 public:
     using Error::Error;

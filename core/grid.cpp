@@ -20,6 +20,10 @@ Vector3 Grid::position_mm(const Vector3& index) const {
     return origin_mm + direction * index.cwiseProduct(spacing_mm);
 }
 
+Vector3 Grid::index_of(const Vector3& point_mm) const {
+    return (direction.transpose() * (point_mm - origin_mm)).cwiseQuotient(spacing_mm);
+}
+
 Vector3 Grid::centre_mm() const {
     return position_mm(Vector3(size[0] - 1, size[1] - 1, size[2] - 1) / 2);
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <concepts>
 #include <numbers>
 
@@ -22,6 +24,17 @@ constexpr T divide_up(T count, T group) {
 template <std::integral T>
 constexpr T round_up(T count, T group) {
     return divide_up(count, group) * group;
+}
+
+/// The least power of two times 1, 3 or 5, from 32 up, which FFT libraries are fast on.
+constexpr int fast_fft_length(int least) {
+    const auto power = static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::max(least, 32))));
+    for (const int eighths : {5, 6}) {
+        if (power / 8 * eighths >= least) {
+            return power / 8 * eighths;
+        }
+    }
+    return power;
 }
 
 }  // namespace conetrack

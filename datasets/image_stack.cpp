@@ -114,12 +114,15 @@ ImageSeries find_images(const fs::path& folder) {
 }  // namespace
 
 ImageStack open_image_stack(const fs::path& path) {
+    std::error_code reported_by_the_reader;
+    return stack_of(fs::is_directory(path, reported_by_the_reader)
+                        ? find_images(path)
+                        : ImageSeries{.files = {path}, .left_out = {}, .irregularity = {}});
+}
+
+ImageStack stack_of(ImageSeries series) {
     ImageStack stack;
-    if (std::error_code reported_below; fs::is_directory(path, reported_below)) {
-        stack.series = find_images(path);
-    } else {
-        stack.series.files = {path};
-    }
+    stack.series = std::move(series);
     const std::vector<fs::path>& files = stack.series.files;
     const ImageFile first(files.front());
     stack.has_integer_pixels = first.has_integer_pixels();

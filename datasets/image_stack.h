@@ -23,6 +23,9 @@ struct ImageStack {
 /// A folder gives its series of TIFF or PNG images or, with none, its one stack. Throws FileError.
 ImageStack open_image_stack(const std::filesystem::path& path);
 
+/// One file with all the images, or one file for each.
+ImageStack stack_of(ImageSeries series);
+
 /// The mean of a file's or a folder's images, as for flats and darks. Throws FileError unless they have this size.
 std::vector<float> read_mean_image(const std::filesystem::path& path, PanelSize panel);
 

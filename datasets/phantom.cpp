@@ -20,13 +20,17 @@ Ellipsoid shape(const Vector3& centre_mm, const Vector3& half_axes_mm, double ad
 }
 
 /// A child-sized chest that fits a centred panel. The heart lies to the left and the tumour in the right lung.
-std::vector<Ellipsoid> thorax() {
-    std::vector shapes{shape({0, 0, 0}, {122, 88, 900}, 1),           shape({-58, 2, 12}, {42, 58, 105}, -0.75, -8),
-                       shape({66, 10, 16}, {34, 50, 100}, -0.75, 12), shape({10, -36, -22}, {24, 30, 42}, 0.05, 30),
-                       shape({12, 28, 0}, {10, 10, 400}, 0.06),       shape({-2, 2, 75}, {7, 7, 50}, -1),
-                       shape({0, -76, 20}, {14, 5, 70}, 0.5),         shape({-62, 0, 0}, {11, 10, 12}, 0.8),
-                       shape({-44, -18, 10}, {2.5, 2.5, 55}, 0.75),   shape({-52, 28, 0}, {2, 2, 50}, 0.75),
-                       shape({60, 22, 5}, {2.5, 2.5, 55}, 0.75),      shape({72, 0, 20}, {2, 2, 50}, 0.75)};
+std::vector<Ellipsoid> chest(const Vector3& breath_mm) {
+    std::vector shapes{Phantom::tumour(), shape({-44, -18, 10}, {2.5, 2.5, 55}, 0.75),
+                       shape({-52, 28, 0}, {2, 2, 50}, 0.75), shape({60, 22, 5}, {2.5, 2.5, 55}, 0.75),
+                       shape({72, 0, 20}, {2, 2, 50}, 0.75)};
+    for (Ellipsoid& moving : shapes) {
+        moving.centre_mm += breath_mm;
+    }
+    shapes.insert(shapes.end(), {shape({0, 0, 0}, {122, 88, 900}, 1), shape({-58, 2, 12}, {42, 58, 105}, -0.75, -8),
+                                 shape({66, 10, 16}, {34, 50, 100}, -0.75, 12),
+                                 shape({10, -36, -22}, {24, 30, 42}, 0.05, 30), shape({12, 28, 0}, {10, 10, 400}, 0.06),
+                                 shape({-2, 2, 75}, {7, 7, 50}, -1), shape({0, -76, 20}, {14, 5, 70}, 0.5)});
     for (int level = -4; level <= 4; ++level) {
         const double z = 27.0 * level;
         shapes.push_back(shape({0, 56, z}, {17, 15, 12}, 0.6));
@@ -36,6 +40,10 @@ std::vector<Ellipsoid> thorax() {
         }
     }
     return shapes;
+}
+
+std::vector<Ellipsoid> thorax() {
+    return chest(Vector3::Zero());
 }
 
 /// After Shepp and Logan's head, with a bone skull and contrasts of 100 and 200 HU.
@@ -84,6 +92,26 @@ Phantom Phantom::named(std::string_view name) {
         throw SettingError(fmt::format("there is no phantom '{}': use {}", name, fmt::join(names, ", ")));
     }
     return Phantom(makers.at(found - names.begin())());
+}
+
+Ellipsoid Phantom::tumour() {
+    return shape({-62, 0, 0}, {11, 10, 12}, 0.8);
+}
+
+Phantom Phantom::breathing_thorax(const Vector3& shift_mm) {
+    std::vector<Ellipsoid> shapes = chest(shift_mm);
+    for (Ellipsoid& part : shapes) {
+        part.centre_mm -= tumour().centre_mm;
+    }
+    return Phantom(shapes);
+}
+
+Vector3 breathing_shift_mm(double time_s) {
+    // After Lujan et al. (1999), with a wandering rate and depth.
+    const auto inhaled = [](double time) {
+        return std::pow(std::sin(pi * time / 4 + 0.25 * std::sin(time / 3.1)), 4) * (1 + 0.2 * std::sin(time / 4.3));
+    };
+    return {1.5 * inhaled(time_s), -4 * (inhaled(time_s - 0.15) - inhaled(-0.15)), -12 * inhaled(time_s)};
 }
 
 void Phantom::sample(const Grid& grid, int z, std::span<float> slice) const {

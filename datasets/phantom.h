@@ -6,10 +6,9 @@
 #include <vector>
 
 #include "core/geometry.h"
+#include "core/hounsfield.h"
 
 namespace conetrack {
-
-inline constexpr double water_per_mm = 0.02;
 
 struct Ellipsoid {
     Vector3 centre_mm;
@@ -26,6 +25,12 @@ public:
     static constexpr std::array<std::string_view, 3> names{"thorax", "shepp-logan", "metal"};
     static Phantom named(std::string_view name);
 
+    /// The thorax's tumour.
+    static Ellipsoid tumour();
+
+    /// The thorax, placed so that the tumour rests at the isocentre, with the tumour and the lungs' vessels shifted.
+    static Phantom breathing_thorax(const Vector3& shift_mm);
+
     /// The attenuation at the centre of each voxel of one slice, in 1/mm.
     void sample(const Grid& grid, int z, std::span<float> slice) const;
 
@@ -41,5 +46,8 @@ private:
 
     std::vector<Shape> shapes_;
 };
+
+/// Uneven breaths of about 4 s and 12 mm, mostly along z and with some hysteresis. It is 0 at time 0.
+Vector3 breathing_shift_mm(double time_s);
 
 }  // namespace conetrack

@@ -8,7 +8,11 @@
 namespace conetrack {
 
 SimulatedScan::SimulatedScan(Phantom phantom, ScanGeometry geometry, double photons, std::uint32_t seed)
-    : phantom_(std::move(phantom)), geometry_(std::move(geometry)), photons_(photons), seed_(seed) {
+    : SimulatedScan([still = std::move(phantom)](int) { return still; }, std::move(geometry), photons, seed) {}
+
+SimulatedScan::SimulatedScan(std::function<Phantom(int)> phantom_at, ScanGeometry geometry, double photons,
+                             std::uint32_t seed)
+    : phantom_at_(std::move(phantom_at)), geometry_(std::move(geometry)), photons_(photons), seed_(seed) {
     geometry_.validate();
 }
 
@@ -18,7 +22,7 @@ StackShape SimulatedScan::shape() const {
 
 void SimulatedScan::read_view(int view, std::span<std::byte> pixels) const {
     const std::span values(reinterpret_cast<float*>(pixels.data()), geometry_.panel.pixels());
-    phantom_.project(geometry_.views[view], geometry_.panel, values);
+    phantom_at_(view).project(geometry_.views[view], geometry_.panel, values);
     if (photons_ == 0) {
         return;
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 #include "core/projection_source.h"
 #include "datasets/phantom.h"
@@ -13,11 +14,15 @@ public:
     /// `photons` is the mean count of a pixel in air, from which Poisson noise follows. 0 means no noise.
     SimulatedScan(Phantom phantom, ScanGeometry geometry, double photons = 0, std::uint32_t seed = 0);
 
+    /// For a phantom that changes from view to view.
+    SimulatedScan(std::function<Phantom(int view)> phantom_at, ScanGeometry geometry, double photons = 0,
+                  std::uint32_t seed = 0);
+
     [[nodiscard]] StackShape shape() const override;
     void read_view(int view, std::span<std::byte> pixels) const override;
 
 private:
-    Phantom phantom_;
+    std::function<Phantom(int)> phantom_at_;
     ScanGeometry geometry_;
     double photons_;
     std::uint32_t seed_;

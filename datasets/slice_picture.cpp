@@ -1,15 +1,11 @@
 #include "datasets/slice_picture.h"
 
-#include <png.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstdint>
 #include <limits>
-#include <vector>
 
-#include "core/error.h"
+#include "datasets/grey_png.h"
 
 namespace conetrack {
 namespace {
@@ -24,21 +20,6 @@ struct Plane {
 
 constexpr std::array planes{Plane{0, 1, false}, Plane{0, 2, true}, Plane{1, 2, true}};
 
-/// From the 1st to the 99.8th percentile, so that a little metal does not darken the rest. NaN is the background.
-std::vector<std::uint8_t> to_grey(const std::vector<float>& values) {
-    std::vector<float> sorted = values;
-    std::erase_if(sorted, [](float value) { return std::isnan(value); });
-    std::ranges::sort(sorted);
-    const float black = sorted[sorted.size() / 100];
-    const float range = std::max(sorted[sorted.size() * 998 / 1000] - black, std::numeric_limits<float>::min());
-    std::vector<std::uint8_t> grey(values.size());
-    std::ranges::transform(values, grey.begin(), [&](float value) {
-        return static_cast<std::uint8_t>(
-            std::isnan(value) ? 0 : std::lround(255 * std::clamp((value - black) / range, 0.0F, 1.0F)));
-    });
-    return grey;
-}
-
 }  // namespace
 
 void write_slice_picture(const Volume& volume, const PendingFile& file) {
@@ -52,7 +33,7 @@ void write_slice_picture(const Volume& volume, const PendingFile& file) {
 
     const int width = 2 * pixels(0) + pixels(1) + 2 * margin_px;
     const int height = std::max(pixels(1), pixels(2));
-    std::vector values(static_cast<std::size_t>(width) * height, std::numeric_limits<float>::quiet_NaN());
+    Image values = Image::Constant(height, width, std::numeric_limits<float>::quiet_NaN());
     int left = 0;
     for (const Plane& plane : planes) {
         std::array index{grid.size[0] / 2, grid.size[1] / 2, grid.size[2] / 2};
@@ -61,20 +42,13 @@ void write_slice_picture(const Volume& volume, const PendingFile& file) {
             index.at(plane.down) = voxel(plane.down, plane.rises ? rows - 1 - row : row);
             for (int column = 0; column < pixels(plane.right); ++column) {
                 index.at(plane.right) = voxel(plane.right, column);
-                values[((height - rows) / 2 + row) * width + left + column] = volume.at(index[0], index[1], index[2]);
+                values((height - rows) / 2 + row, left + column) = volume.at(index[0], index[1], index[2]);
             }
         }
         left += pixels(plane.right) + margin_px;
     }
 
-    png_image image{};
-    image.version = PNG_IMAGE_VERSION;
-    image.width = width;
-    image.height = height;
-    image.format = PNG_FORMAT_GRAY;
-    if (png_image_write_to_file(&image, file.path().c_str(), 0, to_grey(values).data(), 0, nullptr) == 0) {
-        throw FileError(file.destination(), std::string("cannot be written: ") + std::data(image.message));
-    }
+    file.write(grey_png(values));
 }
 
 }  // namespace conetrack

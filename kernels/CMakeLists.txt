@@ -23,13 +23,15 @@ conetrack_library(kernels
   backprojection/cpu_backprojector.cpp
   backprojection/cuda_backprojector.cpp
   backprojection/tiling.cpp
+  correlation/correlation_simd.cpp
+  correlation/correlator.cpp
+  correlation/cpu_correlator.cpp
   cpu/cpu_device.cpp
   cpu/simd_target.cpp
   cuda/cuda_device.cpp
   cuda/driver.cpp
   cuda/fft_plan.cpp
   cuda/gpu.cpp
-  cuda/shared_library.cpp
   cuda/staging.cpp
   cuda/stream.cpp
   fbp/cpu_fbp.cpp
@@ -38,6 +40,7 @@ conetrack_library(kernels
   line_integrals/cuda_line_integrals.cpp
   line_integrals/line_integrals.cpp
   line_integrals/line_integrals_simd.cpp
+  projection/cpu_projector.cpp
   row_filter/cpu_row_filter.cpp
   row_filter/cuda_row_filter.cpp
   row_filter/row_filter_simd.cpp
@@ -51,6 +54,6 @@ conetrack_library(kernels
 target_include_directories(conetrack_kernels SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(conetrack_kernels
   PUBLIC conetrack::core TBB::tbb
-  PRIVATE hwy::hwy nlohmann_json::nlohmann_json ${FFTW_FLOAT} ${FFTW_FLOAT_THREADS} ${XXHASH} ${CMAKE_DL_LIBS})
+  PRIVATE hwy::hwy nlohmann_json::nlohmann_json ${FFTW_FLOAT} ${FFTW_FLOAT_THREADS} ${XXHASH})
 target_compile_definitions(conetrack_kernels PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)")

@@ -12,7 +12,9 @@
 #include "core/progress.h"
 #include "core/projection_source.h"
 #include "core/volume.h"
+#include "kernels/correlation/correlator.h"
 #include "kernels/fbp/fbp_plan.h"
+#include "kernels/projection/projector.h"
 #include "kernels/specialiser/tuner.h"
 
 namespace conetrack {
@@ -50,6 +52,11 @@ public:
     /// Finds and stores the fastest parameters of each kernel that the plan uses.
     virtual std::vector<TuningResult> tune(const FbpPlan& plan, const Progress& progress) = 0;
 
+    // A GPU device runs these two on its host.
+    [[nodiscard]] std::unique_ptr<Correlator> correlator(TemplateSet templates, PanelSize window,
+                                                         CorrelationForm form = CorrelationForm::fastest) const;
+    [[nodiscard]] std::unique_ptr<Projector> projector(const Volume& volume);
+
     [[nodiscard]] int thread_count() const { return threads_.max_concurrency(); }
 
     /// Runs `work` so that oneTBB's algorithms within it use this device's host threads.
@@ -59,9 +66,12 @@ public:
     }
 
 protected:
-    explicit Device(int threads);
+    Device(SimdTarget host_target, int threads);
+
+    [[nodiscard]] SimdTarget host_target() const { return host_target_; }
 
 private:
+    SimdTarget host_target_;
     tbb::task_arena threads_;
 };
 

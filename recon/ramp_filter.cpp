@@ -1,7 +1,6 @@
 #include "recon/ramp_filter.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <complex>
 #include <unsupported/Eigen/FFT>
@@ -11,17 +10,6 @@
 
 namespace conetrack {
 namespace {
-
-/// A power of two times 1, 3 or 5, which both FFT libraries are fast on.
-int fast_length(int least) {
-    const auto power = static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::max(least, 32))));
-    for (const int eighths : {5, 6}) {
-        if (power / 8 * eighths >= least) {
-            return power / 8 * eighths;
-        }
-    }
-    return power;
-}
 
 /// `frequency` is 1 at the cutoff.
 double window_gain(FilterWindow window, double frequency) {
@@ -47,7 +35,7 @@ RampFilter::RampFilter(int min_length, FilterWindow window, double cutoff) {
     if (!(cutoff > 0) || cutoff > 1) {
         throw SettingError("the cutoff is a share of the Nyquist frequency: above 0, and at most 1");
     }
-    const int length = fast_length(min_length);
+    const int length = fast_fft_length(min_length);
     // Sampling the ramp in space, not in frequency, avoids an offset in the result (Kak and Slaney, chapter 3).
     std::vector<double> kernel(length);
     kernel[0] = 0.25;

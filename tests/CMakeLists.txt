@@ -8,7 +8,9 @@ conetrack_executable(conetrack-tests
   core/pending_file_test.cpp
   kernels/cache_test.cpp
   kernels/compile_test.cpp
+  kernels/correlation_test.cpp
   kernels/gpu_test.cpp
+  kernels/projection_test.cpp
   kernels/tuner_test.cpp
   recon/calibration_test.cpp
   recon/coverage_test.cpp
@@ -16,8 +18,9 @@ conetrack_executable(conetrack-tests
   recon/fdk_reference_test.cpp
   recon/ramp_filter_test.cpp
   support/devices.cpp
-  support/scans.cpp)
-target_link_libraries(conetrack-tests PRIVATE conetrack::recon conetrack::simulation GTest::gmock GTest::gtest_main)
+  support/scans.cpp
+  tracking/motion_test.cpp)
+target_link_libraries(conetrack-tests PRIVATE conetrack::recon conetrack::tracking conetrack::simulation GTest::gmock GTest::gtest_main)
 gtest_discover_tests(conetrack-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 
 # Stands in for the library of a driver that is too old.

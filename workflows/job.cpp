@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "datasets/file_names.h"
+#include "datasets/image_series.h"
 #include "recon/grid_fit.h"
 
 namespace conetrack {
@@ -46,6 +47,31 @@ std::unique_ptr<Device> announce(OpenedDevice opened, const JobListener& listene
     return std::move(opened.device);
 }
 
+std::unique_ptr<Device> open_host_device(const ComputeSettings& settings) {
+    if (settings.device.starts_with("cuda")) {
+        throw DeviceError("this command has no GPU kernels; use --device cpu");
+    }
+    return open_device({.name = settings.device == "auto" ? "cpu" : settings.device, .threads = settings.threads})
+        .device;
+}
+
+std::optional<Vector3> point_setting(const std::vector<double>& values, const char* name) {
+    return values.empty() ? std::nullopt : std::optional(Vector3(three(values, name, false, false).data()));
+}
+
+void to_hounsfield(Volume& volume, double water) {
+    const auto scale = static_cast<float>(1000 / water);
+    tbb::parallel_for(0, volume.grid().size[2], [&](int z) {
+        for (float& value : volume.slice(z)) {
+            value = value * scale - 1000;
+        }
+    });
+}
+
+bool holds_hounsfield_units(const Volume& volume) {
+    return std::ranges::any_of(volume.values(), [](float value) { return value < -400; });
+}
+
 FdkOptions fdk_options(const MethodSettings& settings) {
     const auto window =
         settings.filter.empty() ? 0 : std::ranges::find(filter_names, settings.filter) - filter_names.begin();
@@ -66,10 +92,8 @@ Grid job_grid(const GridSettings& settings, const Orbit& orbit, const Coverage& 
     if (!settings.spacing.empty()) {
         request.spacing_mm = Vector3(three(settings.spacing, "spacing", true, is_iec).data());
     }
-    if (!settings.center.empty()) {
-        const Vector3 centre(three(settings.center, "center", false, false).data());
-        request.centre_mm = is_iec ? lps_from_iec() * centre : centre;
-    }
+    const Vector3 centre = point_setting(settings.center, "center").value_or(Vector3::Zero());
+    request.centre_mm = is_iec ? lps_from_iec() * centre : centre;
     return fit_grid(orbit, coverage, request);
 }
 
@@ -104,6 +128,24 @@ void check_not_input(const fs::path& output, const fs::path& input) {
     if (fs::equivalent(output, input, absent) || fs::equivalent(data_file(output), data_file(input), absent)) {
         throw SettingError(
             fmt::format("{}: this output would overwrite the input {}", output.string(), input.string()));
+    }
+}
+
+std::vector<fs::path> with_files_of(std::vector<fs::path> files, const std::vector<fs::path>& paths) {
+    for (const fs::path& path : paths) {
+        if (fs::is_directory(path)) {
+            std::ranges::copy(list_files(path), std::back_inserter(files));
+        } else if (!path.empty()) {
+            files.push_back(path);
+        }
+    }
+    return files;
+}
+
+void commit_all(const std::list<PendingFile>& outputs, const Progress& progress) {
+    progress.throw_if_cancelled();
+    for (const PendingFile& output : outputs) {
+        output.commit();
     }
 }
 

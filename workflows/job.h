@@ -2,9 +2,11 @@
 
 #include <filesystem>
 #include <functional>
+#include <list>
 #include <memory>
 #include <string>
 
+#include "core/pending_file.h"
 #include "core/progress.h"
 #include "kernels/device.h"
 #include "recon/fdk.h"
@@ -25,6 +27,18 @@ DeviceOptions device_options(const ComputeSettings& settings);
 /// Tells the listener, in one line, if "auto" had to take the CPU.
 std::unique_ptr<Device> announce(OpenedDevice opened, const JobListener& listener);
 
+/// For jobs whose kernels run only on the CPU. Throws DeviceError if the settings name a GPU.
+std::unique_ptr<Device> open_host_device(const ComputeSettings& settings);
+
+/// None for an empty list. Throws SettingError unless it has three numbers.
+std::optional<Vector3> point_setting(const std::vector<double>& values, const char* name);
+
+/// Uses the current oneTBB arena.
+void to_hounsfield(Volume& volume, double water);
+
+/// Nothing in 1/mm comes near the -1000 of air.
+bool holds_hounsfield_units(const Volume& volume);
+
 FdkOptions fdk_options(const MethodSettings& settings);
 
 /// The grid in LPS, whichever frame the settings are in.
@@ -38,5 +52,12 @@ std::string describe(const Grid& grid);
 
 /// Throws SettingError if writing `output` would destroy `input`, or the data file that its header names.
 void check_not_input(const std::filesystem::path& output, const std::filesystem::path& input);
+
+/// `files`, then each of `paths` that is not empty, with a folder replaced by its files.
+std::vector<std::filesystem::path> with_files_of(std::vector<std::filesystem::path> files,
+                                                 const std::vector<std::filesystem::path>& paths);
+
+/// The last point at which a job can be cancelled.
+void commit_all(const std::list<PendingFile>& outputs, const Progress& progress);
 
 }  // namespace conetrack

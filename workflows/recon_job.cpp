@@ -1,7 +1,6 @@
 #include "workflows/recon_job.h"
 
 #include <fmt/format.h>
-#include <oneapi/tbb/parallel_for.h>
 
 #include <future>
 #include <list>
@@ -22,10 +21,6 @@ namespace fs = std::filesystem;
 
 namespace {
 
-fs::path record_file(const ReconSettings& settings) {
-    return fs::path(settings.output).concat(".json");
-}
-
 void check_outputs(const ReconSettings& settings) {
     if (settings.output.empty()) {
         throw SettingError("name the volume to write, with -o");
@@ -34,18 +29,6 @@ void check_outputs(const ReconSettings& settings) {
     if (!settings.preview.empty() && !has_ending(settings.preview, {".png"})) {
         throw SettingError(fmt::format("{}: the preview's name must end in .png", settings.preview.string()));
     }
-}
-
-std::vector<fs::path> input_files(const ReconSettings& settings, const Scan& scan) {
-    std::vector<fs::path> files = scan.stack.series.files;
-    for (const fs::path& path : {scan.geometry_file, settings.pixels.flat, settings.pixels.dark}) {
-        if (fs::is_directory(path)) {
-            std::ranges::copy(list_files(path), std::back_inserter(files));
-        } else if (!path.empty()) {
-            files.push_back(path);
-        }
-    }
-    return files;
 }
 
 DetectorResponse read_response(const PixelSettings& settings, const Scan& scan) {
@@ -86,30 +69,15 @@ Calibration calibrate(const ReconSettings& settings, const Scan& scan, const Job
     }
 }
 
-void to_hounsfield(Volume& volume, double water) {
-    const auto scale = static_cast<float>(1000 / water);
-    tbb::parallel_for(0, volume.grid().size[2], [&](int z) {
-        for (float& value : volume.slice(z)) {
-            value = value * scale - 1000;
-        }
-    });
-}
-
 Json record_of(const std::vector<fs::path>& inputs, const Scan& scan, const Calibration& calibration,
                const Device& device, const FbpReport& report) {
-    Json files = Json::array();
-    for (const fs::path& file : inputs) {
-        files.push_back({{"path", fs::absolute(file).string()}, {"bytes", fs::file_size(file)}});
-    }
-    return {{"conetrack", CONETRACK_VERSION},
-            {"device", fmt::format("{} ({})", device.info().name, device.info().description)},
-            {"kernel", report.variant},
-            {"weighting", scan.coverage.description()},
-            {"warnings", scan.coverage.warnings},
-            {"estimated-air", calibration.estimated_air_level},
-            {"dead-pixels", calibration.dead_pixels},
-            {"repaired-pixels", report.repaired_pixels},
-            {"inputs", files}};
+    return common_record(device, inputs,
+                         {{"kernel", report.variant},
+                          {"weighting", scan.coverage.description()},
+                          {"warnings", scan.coverage.warnings},
+                          {"estimated-air", calibration.estimated_air_level},
+                          {"dead-pixels", calibration.dead_pixels},
+                          {"repaired-pixels", report.repaired_pixels}});
 }
 
 }  // namespace
@@ -121,14 +89,15 @@ void run_recon(const ReconSettings& settings, const JobListener& listener) {
     // A GPU takes tenths of a second to open and to close, which pass while files are read and written.
     auto opening = std::async(std::launch::async, open_device, device_options(settings.compute));
     const Scan scan = with_geometry(open_projections(settings.input, listener), settings.input, listener);
-    const std::vector<fs::path> inputs = input_files(settings, scan);
+    const std::vector<fs::path> inputs =
+        with_files_of(scan.stack.series.files, {scan.geometry_file, settings.pixels.flat, settings.pixels.dark});
     for (const fs::path& input : inputs) {
         check_not_input(settings.output, input);
         check_not_input(settings.preview, input);
     }
     std::list<PendingFile> outputs;
     const PendingFile& volume_file = outputs.emplace_back(settings.output);
-    const PendingFile& record = outputs.emplace_back(record_file(settings));
+    const PendingFile& record = outputs.emplace_back(record_file(settings.output));
     const PendingFile* preview = settings.preview.empty() ? nullptr : &outputs.emplace_back(settings.preview);
     Volume volume(job_grid(settings.grid, scan.orbit, scan.coverage));
 
@@ -157,10 +126,7 @@ void run_recon(const ReconSettings& settings, const JobListener& listener) {
     const std::string device_name = device->info().name;
     const std::jthread closing([&device] { device.reset(); });
     write_volume(volume, volume_file);
-    listener.progress.throw_if_cancelled();
-    for (const PendingFile& output : outputs) {
-        output.commit();
-    }
+    commit_all(outputs, listener.progress);
     listener.note(fmt::format("Wrote {}: {}, in {:.2f} s on {}", settings.output.string(), describe(volume.grid()),
                               stopwatch.seconds(), device_name));
 }

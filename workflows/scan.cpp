@@ -121,6 +121,8 @@ ScanGeometry geometry_from_settings(const ScanSettings& settings, const ImageSta
                          layout_from_settings(settings, stack));
 }
 
+}  // namespace
+
 ScanGeometry geometry_from_file(const fs::path& file, const ScanSettings& settings, const ImageStack& stack,
                                 const JobListener& listener) {
     if (describes_orbit(settings)) {
@@ -142,8 +144,6 @@ ScanGeometry geometry_from_file(const fs::path& file, const ScanSettings& settin
     }
     return make_geometry(poses, layout);
 }
-
-}  // namespace
 
 ImageStack open_projections(const ScanSettings& settings, const JobListener& listener) {
     if (settings.scan.empty()) {

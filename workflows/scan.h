@@ -20,6 +20,10 @@ struct Scan {
 /// Tells the listener of files that were left out.
 ImageStack open_projections(const ScanSettings& settings, const JobListener& listener);
 
+/// Pairs an RTK geometry with the images. Throws FileError if their numbers differ.
+ScanGeometry geometry_from_file(const std::filesystem::path& file, const ScanSettings& settings,
+                                const ImageStack& stack, const JobListener& listener);
+
 /// Whether the settings give a geometry, or a file with one lies beside the images.
 bool has_geometry(const ScanSettings& settings, const ImageStack& stack);
 

@@ -176,22 +176,44 @@ struct ReconSettings {
     }
 };
 
+/// Of a scan that is computed.
+struct OrbitSettings {
+    std::vector<int> panel{512, 384};
+    double pitch = 0.776;
+    std::filesystem::path geometry;
+    int views = 360;
+    double arc = 360;
+    double start_angle = 0;
+    double sad = 1000;
+    double sdd = 1500;
+    double panel_offset = 0;
+
+    static void visit(auto& s, auto& visitor) {
+        visitor.group("Panel and orbit");
+        visitor(SettingInfo{"panel", "COLUMNS,ROWS", "Pixels"}.within(1, 1e9), s.panel);
+        visitor(SettingInfo{"pitch", "MM", "Pixel size at the panel"}.positive(), s.pitch);
+        visitor(SettingInfo{"geometry", "FILE", "RTK geometry XML, in place of the options below"}, s.geometry);
+        visitor(SettingInfo{"views", "N", "Number of projections"}.within(1, 16384), s.views);
+        visitor(SettingInfo{"arc", "DEG", "Number of views times the step; negative turns the other way"}, s.arc);
+        visitor(SettingInfo{"start-angle", "DEG", "Gantry angle of the first view"}, s.start_angle);
+        visitor(SettingInfo{"sad", "MM", "Distance from the source to the rotation axis"}.positive(), s.sad);
+        visitor(SettingInfo{"sdd", "MM", "Distance from the source to the detector"}.positive(), s.sdd);
+        visitor(SettingInfo{"panel-offset", "MM", "Sideways shift of the panel, as for a half-fan scan"},
+                s.panel_offset);
+    }
+};
+
 struct SimulateSettings {
     static constexpr std::string_view command = "simulate";
 
     std::filesystem::path output;
     std::string phantom = "thorax";
     bool truth = false;
+    bool breathing = false;
+    double fps = 11;
     double photons = 0;
     int seed = 0;
-    std::vector<int> panel{512, 384};
-    double pitch = 0.776;
-    std::filesystem::path geometry;
-    int views = 360;
-    double arc = 360;
-    double sad = 1000;
-    double sdd = 1500;
-    double panel_offset = 0;
+    OrbitSettings orbit;
     GridSettings grid;
     ComputeSettings compute;
 
@@ -201,20 +223,15 @@ struct SimulateSettings {
         visitor(SettingInfo{"phantom", "NAME", "The object", {Phantom::names.begin(), Phantom::names.end()}},
                 s.phantom);
         visitor(SettingInfo{"truth", "", "Also write truth.mha: the object on the grid that recon would use"}, s.truth);
+        visitor(
+            SettingInfo{"breathing", "", "Move the thorax's tumour, and also write ct.mha, target.mha and truth.csv"},
+            s.breathing);
+        visitor(SettingInfo{"fps", "N", "Views a second, for --breathing"}.within(0.01, 10000), s.fps);
         visitor(SettingInfo{"photons", "N", "Mean count of a pixel in air, for Poisson noise; 0 gives none"}.within(
                     0, 1e12),
                 s.photons);
         visitor(SettingInfo{"seed", "N", "Of the noise"}.within(0, std::numeric_limits<int>::max()), s.seed);
-        visitor(SettingInfo{"panel", "COLUMNS,ROWS", "Pixels"}.within(1, 1e9), s.panel);
-        visitor(SettingInfo{"pitch", "MM", "Pixel size at the panel"}.positive(), s.pitch);
-        visitor.group("Orbit");
-        visitor(SettingInfo{"geometry", "FILE", "RTK geometry XML, in place of the options below"}, s.geometry);
-        visitor(SettingInfo{"views", "N", "Number of projections"}.within(1, 16384), s.views);
-        visitor(SettingInfo{"arc", "DEG", "Number of views times the step; negative turns the other way"}, s.arc);
-        visitor(SettingInfo{"sad", "MM", "Distance from the source to the rotation axis"}.positive(), s.sad);
-        visitor(SettingInfo{"sdd", "MM", "Distance from the source to the detector"}.positive(), s.sdd);
-        visitor(SettingInfo{"panel-offset", "MM", "Sideways shift of the panel, as for a half-fan scan"},
-                s.panel_offset);
+        OrbitSettings::visit(s.orbit, visitor);
         GridSettings::visit(s.grid, visitor);
         ComputeSettings::visit(s.compute, visitor);
     }

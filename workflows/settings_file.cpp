@@ -32,6 +32,18 @@ std::string SettingsWriter::text(std::string_view command, const Json& record) c
     return file.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
+Json common_record(const Device& device, const std::vector<std::filesystem::path>& inputs, const Json& details) {
+    Json record{{"conetrack", CONETRACK_VERSION},
+                {"device", fmt::format("{} ({})", device.info().name, device.info().description)}};
+    record.update(details);
+    Json& files = record["inputs"] = Json::array();
+    for (const std::filesystem::path& file : inputs) {
+        files.push_back(
+            {{"path", std::filesystem::absolute(file).string()}, {"bytes", std::filesystem::file_size(file)}});
+    }
+    return record;
+}
+
 SettingsReader::SettingsReader(std::filesystem::path file, std::string_view command) : file_(std::move(file)) {
     std::ifstream stream(file_);
     if (!stream || !std::filesystem::is_regular_file(file_)) {

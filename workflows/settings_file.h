@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "kernels/device.h"
 #include "workflows/settings.h"
 
 namespace conetrack {
@@ -18,6 +19,8 @@ using Json = nlohmann::ordered_json;
 /// Collects the settings that have a value, with paths made absolute.
 class SettingsWriter {
 public:
+    explicit SettingsWriter(bool with_paths) : with_paths_(with_paths) {}
+
     void group(std::string_view /*title*/) const {}
 
     template <class Value>
@@ -26,7 +29,9 @@ public:
             return;
         }
         if constexpr (std::is_same_v<Value, std::filesystem::path>) {
-            settings_[info.name] = std::filesystem::absolute(value).string();
+            if (with_paths_) {
+                settings_[info.name] = std::filesystem::absolute(value).string();
+            }
         } else {
             settings_[info.name] = value;
         }
@@ -36,6 +41,7 @@ public:
     [[nodiscard]] std::string text(std::string_view command, const Json& record) const;
 
 private:
+    bool with_paths_;
     Json settings_ = Json::object();
 };
 
@@ -85,9 +91,24 @@ private:
 
 template <class Settings>
 std::string settings_text(const Settings& settings, const Json& record) {
-    SettingsWriter writer;
+    SettingsWriter writer(true);
     Settings::visit(settings, writer);
     return writer.text(Settings::command, record);
+}
+
+template <class Settings>
+std::string settings_without_paths(const Settings& settings) {
+    SettingsWriter writer(false);
+    Settings::visit(settings, writer);
+    return writer.text(Settings::command, Json::object());
+}
+
+/// The version and the device, then `details`, then the inputs.
+Json common_record(const Device& device, const std::vector<std::filesystem::path>& inputs,
+                   const Json& details = Json::object());
+
+inline std::filesystem::path record_file(std::filesystem::path output) {
+    return output.concat(".json");
 }
 
 template <class Settings>

@@ -1,50 +1,20 @@
 #include "workflows/simulate_job.h"
 
-#include <fmt/format.h>
-#include <oneapi/tbb/parallel_for.h>
+#include <fmt/ranges.h>
 
-#include <list>
-#include <mutex>
+#include <algorithm>
 
 #include "datasets/rtk_geometry.h"
 #include "datasets/simulated_scan.h"
 #include "datasets/volume_file.h"
 #include "workflows/settings_file.h"
+#include "workflows/virtual_scanner.h"
 
 namespace conetrack {
 
 namespace fs = std::filesystem;
 
 namespace {
-
-std::vector<GantryPose> poses_of(const SimulateSettings& settings) {
-    if (!settings.geometry.empty()) {
-        return read_rtk_geometry(settings.geometry);
-    }
-    const GantryPose first{.source_to_axis_mm = settings.sad,
-                           .source_to_panel_mm = settings.sdd,
-                           .panel_offset_x_mm = settings.panel_offset};
-    return circular_orbit(first, settings.views, settings.arc / settings.views);
-}
-
-PanelLayout layout_of(const SimulateSettings& settings) {
-    if (settings.panel.size() != 2) {
-        throw SettingError("--panel takes two numbers, as COLUMNS,ROWS");
-    }
-    return PanelLayout::centred({.columns = settings.panel[0], .rows = settings.panel[1]}, settings.pitch);
-}
-
-void fill_slices(Volume& volume, std::string_view stage, const Progress& progress,
-                 const std::function<void(int, std::span<float>)>& fill) {
-    const int slices = volume.grid().size[2];
-    std::mutex reporting;
-    int done = 0;
-    tbb::parallel_for(0, slices, [&](int z) {
-        fill(z, volume.slice(z));
-        const std::scoped_lock lock(reporting);
-        progress.report(stage, static_cast<double>(++done) / slices);
-    });
-}
 
 void prepare_folder(const fs::path& folder) {
     if (folder.empty()) {
@@ -53,28 +23,46 @@ void prepare_folder(const fs::path& folder) {
     if (std::error_code failure; !fs::create_directories(folder, failure) && failure) {
         throw FileError(folder, "cannot be made a folder: " + failure.message());
     }
-    if (!fs::exists(folder / "simulation.json") &&
-        (fs::exists(folder / "projections.mha") || fs::exists(folder / "geometry.xml"))) {
+    const auto exists = [&](const char* name) { return fs::exists(folder / name); };
+    if (!exists("simulation.json") &&
+        std::ranges::any_of(
+            std::array{"projections.mha", "geometry.xml", "truth.mha", "truth.csv", "ct.mha", "target.mha"}, exists)) {
         throw FileError(folder, "holds a scan that was not simulated here; choose another folder");
     }
 }
 
-}  // namespace
-
-ScanGeometry simulated_geometry(const SimulateSettings& settings) {
-    return make_geometry(poses_of(settings), layout_of(settings));
+Volume sampled(const Phantom& phantom, const Grid& grid, const Progress& progress) {
+    Volume volume(grid);
+    fill_slices(volume, "Sampling", progress, [&](int z, std::span<float> slice) { phantom.sample(grid, z, slice); });
+    return volume;
 }
+
+std::string breathing_truth(const ScanGeometry& geometry, double fps) {
+    std::string text = "time_s,x_px,y_px,lr_mm,si_mm,ap_mm\n";
+    for (int frame = 0; frame < geometry.view_count(); ++frame) {
+        const Vector3 place_mm = breathing_shift_mm(frame / fps);
+        text +=
+            fmt::format("{:.4f},{:.4f},{:.4f}\n", frame / fps, fmt::join(geometry.views[frame].project(place_mm), ","),
+                        fmt::join((lps_from_iec().transpose() * place_mm).eval(), ","));
+    }
+    return text;
+}
+
+}  // namespace
 
 void run_simulate(const SimulateSettings& settings, const JobListener& listener) {
     check_settings(settings);
-    const Phantom phantom = Phantom::named(settings.phantom);
-    const PanelLayout layout = layout_of(settings);
-    const std::vector<GantryPose> poses = poses_of(settings);
-    const ScanGeometry geometry = make_geometry(poses, layout);
-    const SimulatedScan scan(phantom, geometry, settings.photons, settings.seed);
-    Volume stack({.size = {layout.size.columns, layout.size.rows, geometry.view_count()},
-                  .spacing_mm = {settings.pitch, settings.pitch, 1},
-                  .origin_mm = {layout.first_pixel_mm.x(), layout.first_pixel_mm.y(), 0}});
+    if (settings.breathing && (settings.phantom != "thorax" || settings.truth)) {
+        throw SettingError("--breathing is for the thorax, and writes its own truth");
+    }
+    const VirtualScanner scanner(settings.orbit);
+    const Phantom still =
+        settings.breathing ? Phantom::breathing_thorax(Vector3::Zero()) : Phantom::named(settings.phantom);
+    const auto phantom_at = [&](int view) {
+        return settings.breathing ? Phantom::breathing_thorax(breathing_shift_mm(view / settings.fps)) : still;
+    };
+    const SimulatedScan scan(phantom_at, scanner.geometry, settings.photons, settings.seed);
+    Volume stack = scanner.empty_stack();
     prepare_folder(settings.output);
 
     std::list<PendingFile> outputs;
@@ -85,25 +73,34 @@ void run_simulate(const SimulateSettings& settings, const JobListener& listener)
     const auto host = open_device({.name = "cpu", .threads = settings.compute.threads}).device;
     host->with_threads([&] {
         if (settings.truth) {
-            const UprightScan upright(geometry);
-            Volume truth(job_grid(settings.grid, upright.orbit, Coverage(upright)));
-            fill_slices(truth, "Sampling", listener.progress,
-                        [&](int z, std::span<float> slice) { phantom.sample(truth.grid(), z, slice); });
-            write_volume(in_output_frame(std::move(truth), settings.grid), output("truth.mha"));
+            const UprightScan upright(scanner.geometry);
+            write_volume(in_output_frame(sampled(still, job_grid(settings.grid, upright.orbit, Coverage(upright)),
+                                                 listener.progress),
+                                         settings.grid),
+                         output("truth.mha"));
+        }
+        if (settings.breathing) {
+            const Grid plan = Grid::centred({256, 192, 100}, {1, 1, 1.5}, -Phantom::tumour().centre_mm);
+            Volume ct = sampled(still, plan, listener.progress);
+            to_hounsfield(ct, water_per_mm);
+            write_volume(ct, output("ct.mha"));
+            const Phantom target(
+                {{.centre_mm = Vector3::Zero(), .half_axes_mm = Phantom::tumour().half_axes_mm, .added_per_mm = 1}});
+            write_volume(sampled(target, Grid::centred({40, 40, 40}, Vector3::Ones()), listener.progress),
+                         output("target.mha"));
+            output("truth.csv").write(breathing_truth(scanner.geometry, settings.fps));
         }
         fill_slices(stack, "Projecting", listener.progress,
                     [&](int view, std::span<float> image) { scan.read_view(view, std::as_writable_bytes(image)); });
     });
     write_volume(stack, output("projections.mha"));
-    output("geometry.xml").write(rtk_geometry_text(poses));
+    output("geometry.xml").write(rtk_geometry_text(scanner.poses));
     output("simulation.json")
-        .write(settings_text(settings, {{"conetrack", CONETRACK_VERSION}, {"device", host->info().name}}));
-    listener.progress.throw_if_cancelled();
-    for (const PendingFile& file : outputs) {
-        file.commit();
-    }
-    listener.note(fmt::format("Wrote a simulated {} scan to {}: {} views of {} x {} pixels", settings.phantom,
-                              settings.output.string(), geometry.view_count(), layout.size.columns, layout.size.rows));
+        .write(settings_text(settings, common_record(*host, with_files_of({}, {settings.orbit.geometry}))));
+    commit_all(outputs, listener.progress);
+    listener.note(fmt::format("Wrote a simulated {}{} scan to {}: {} views of {} x {} pixels",
+                              settings.breathing ? "breathing " : "", settings.phantom, settings.output.string(),
+                              scanner.poses.size(), scanner.layout.size.columns, scanner.layout.size.rows));
 }
 
 }  // namespace conetrack

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "workflows/scan.h"
-#include "workflows/simulate_job.h"
+#include "workflows/virtual_scanner.h"
 
 namespace conetrack {
 namespace {
@@ -13,14 +13,14 @@ namespace {
 std::vector<FbpPlan> common_plans(const FdkOptions& options) {
     std::vector<FbpPlan> plans;
     for (const int binning : {2, 1}) {
-        SimulateSettings protocol;
+        OrbitSettings protocol;
         protocol.panel = {1024 / binning, 768 / binning};
         protocol.pitch = 0.388 * binning;
         const int side = 512 / binning;
         for (const double height_mm : {0.0, 1.0}) {
             const Grid grid =
                 Grid::centred({side, side, side}, Vector3::Constant(0.5 * binning), Vector3(0, 0, height_mm));
-            plans.push_back(plan_fdk(simulated_geometry(protocol), grid, options));
+            plans.push_back(plan_fdk(VirtualScanner(protocol).geometry, grid, options));
         }
     }
     return plans;

@@ -30,7 +30,6 @@ constexpr std::int32_t fraction_mask = (1 << fraction_bits) - 1;
 
 /// Past this many vectors of rows, copying pairs is faster. Only AVX-512 permutes two vectors at once.
 constexpr int max_windows = lanes >= 16 ? 8 : 4;
-static_assert((max_windows + 1) * lanes <= ColumnPanels::guard_rows);
 
 /// Each column of a tile in one view. Only the vectors from `first` to `end` fall on the panel.
 struct Shadows {
@@ -181,16 +180,16 @@ HWY_INLINE void add_by_pairs(const Shadows& shadows, int column, const float* le
 }
 
 template <int windows>
-HWY_INLINE void add_view(float rows_needed, const Shadows& shadows, const ColumnPanels& panels, int slot,
+HWY_INLINE void add_view(float rows_needed, const Shadows& shadows, const ColumnStack& panels, int slot,
                          const VoxelTile& tile) {
     if constexpr (windows <= max_windows) {
-        if (rows_needed > windows * lanes) {
+        if (rows_needed > windows * lanes || (windows + 1) * lanes > panels.guard_rows) {
             add_view<windows + 1>(rows_needed, shadows, panels, slot, tile);
             return;
         }
     }
-    const float* const first_column = panels.column(slot, 0);
-    const std::ptrdiff_t stride = panels.column_stride();
+    const float* const first_column = panels.first + slot * panels.slot_stride;
+    const std::ptrdiff_t stride = panels.column_stride;
     float* sums = tile.sums;
     for (int column = 0; column < VoxelTile::columns; ++column, sums += tile.depth) {
         if (shadows.first[column] >= shadows.end[column]) {
@@ -200,15 +199,15 @@ HWY_INLINE void add_view(float rows_needed, const Shadows& shadows, const Column
         if constexpr (windows <= max_windows) {
             add_by_permutes<windows>(shadows, column, left, left + stride, sums);
         } else {
-            add_by_pairs(shadows, column, left, left + stride, panels.panel().rows, sums);
+            add_by_pairs(shadows, column, left, left + stride, panels.panel.rows, sums);
         }
     }
 }
 
-void add_views(const ColumnPanels& panels, int first_slot, std::span<const UprightView> views, const VoxelTile& tile) {
+void add_views(const ColumnStack& panels, int first_slot, std::span<const UprightView> views, const VoxelTile& tile) {
     Shadows shadows{};
     for (int slot = first_slot; slot < first_slot + std::ssize(views); ++slot) {
-        const float row_step = cast_shadows(views[slot - first_slot], tile, panels.panel(), shadows);
+        const float row_step = cast_shadows(views[slot - first_slot], tile, panels.panel, shadows);
         // The first voxel lies less than one row into the window, and the last also needs the row above it.
         add_view<1>(row_step * (lanes - 1) + 2, shadows, panels, slot, tile);
     }
@@ -221,7 +220,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace conetrack {
 
-void backproject_tile(SimdTarget target, const ColumnPanels& panels, int first_slot, std::span<const UprightView> views,
+void backproject_tile(SimdTarget target, const ColumnStack& panels, int first_slot, std::span<const UprightView> views,
                       const VoxelTile& tile) {
     CONETRACK_FOR_TARGET(target, add_views)(panels, first_slot, views, tile);
 }

@@ -27,11 +27,28 @@ int views_in_cache(const BackprojectionPlan& plan, int depth) {
 
 }  // namespace
 
-ColumnPanels::ColumnPanels(PanelSize panel, int views)
+ColumnPanels::ColumnPanels(PanelSize panel, int slots, int guard_rows)
     : panel_(panel),
+      slots_(slots),
+      guard_rows_(guard_rows),
       // An odd number of cache lines spreads neighbouring columns over all cache sets.
       column_stride_(std::ptrdiff_t{divide_up(panel.rows + guard_rows, line_floats) / 2 * 2 + 1} * line_floats),
-      values_(offset(views, 0)) {}
+      values_(offset(slots + 1, 0)) {}
+
+ColumnStack ColumnPanels::stack() const {
+    return {.first = values_.data() + offset(0, 0),
+            .slot_stride = offset(1, 0) - offset(0, 0),
+            .column_stride = column_stride_,
+            .panel = panel_,
+            .guard_rows = guard_rows_};
+}
+
+ColumnStack ColumnPanels::stack_across() const {
+    ColumnStack across = stack();
+    std::swap(across.slot_stride, across.column_stride);
+    across.panel.columns = slots_;
+    return across;
+}
 
 CpuBackprojector::CpuBackprojector(SimdTarget target, const BackprojectionPlan& plan)
     : target_(target),
@@ -68,7 +85,7 @@ void CpuBackprojector::add(const ColumnPanels& panels, int first_view, int views
             for (int tile_y = square.rows().begin(); tile_y < square.rows().end(); ++tile_y) {
                 for (int tile_x = square.cols().begin(); tile_x < square.cols().end(); ++tile_x) {
                     if (const VoxelTile tile = tile_at(tile_x, tile_y, square.pages().begin()); is_visible(tile)) {
-                        backproject_tile(target_, panels, slot, some, tile);
+                        backproject_tile(target_, panels.stack(), slot, some, tile);
                     }
                 }
             }

@@ -11,26 +11,35 @@
 
 namespace conetrack {
 
-/// A batch of filtered panels with each column contiguous, and zeros all round so that loads need no bounds checks.
+/// Panels with each column contiguous, and zeros all round so that loads need no bounds checks.
+struct ColumnStack {
+    const float* first;  ///< Row 0 of column 0 of slot 0.
+    std::ptrdiff_t slot_stride;
+    std::ptrdiff_t column_stride;
+    PanelSize panel;
+    int guard_rows;
+};
+
+/// The memory of a ColumnStack.
 class ColumnPanels {
 public:
-    static constexpr int guard_rows = 144;
+    /// The default guard lets the kernel load its widest windows. It must be a multiple of 16.
+    ColumnPanels(PanelSize panel, int slots, int guard_rows = 144);
 
-    ColumnPanels(PanelSize panel, int views);
-
-    [[nodiscard]] PanelSize panel() const { return panel_; }
-    [[nodiscard]] std::ptrdiff_t column_stride() const { return column_stride_; }
-
-    /// Row 0 of a column from -1 to `columns`.
     [[nodiscard]] float* column(int slot, int index) { return values_.data() + offset(slot, index); }
-    [[nodiscard]] const float* column(int slot, int index) const { return values_.data() + offset(slot, index); }
+    [[nodiscard]] ColumnStack stack() const;
+
+    /// With slots and columns exchanged.
+    [[nodiscard]] ColumnStack stack_across() const;
 
 private:
     [[nodiscard]] std::ptrdiff_t offset(int slot, int index) const {
-        return (std::ptrdiff_t{slot} * (panel_.columns + 1) + index + 1) * column_stride_ + guard_rows;
+        return (std::ptrdiff_t{slot + 1} * (panel_.columns + 1) + index + 1) * column_stride_ + guard_rows_;
     }
 
     PanelSize panel_;
+    int slots_;
+    int guard_rows_;
     std::ptrdiff_t column_stride_;
     Buffer<float> values_;
 };
@@ -48,7 +57,7 @@ struct VoxelTile {
     float* sums;  ///< [y][x][z]
 };
 
-void backproject_tile(SimdTarget target, const ColumnPanels& panels, int first_slot, std::span<const UprightView> views,
+void backproject_tile(SimdTarget target, const ColumnStack& panels, int first_slot, std::span<const UprightView> views,
                       const VoxelTile& tile);
 
 /// Holds the growing volume, tile by tile. Its functions use the current oneTBB arena.

@@ -8,18 +8,17 @@
 namespace conetrack {
 
 CpuDevice::CpuDevice(SimdTarget target, const DeviceOptions& options)
-    : Device(options.threads),
-      target_(target),
+    : Device(target, options.threads),
       memory_limit_bytes_(options.memory_limit_bytes != 0 ? options.memory_limit_bytes : host_memory_bytes() / 4) {}
 
 DeviceInfo CpuDevice::info() const {
-    return {.name = fmt::format("cpu:{}", name_of(target_)),
+    return {.name = fmt::format("cpu:{}", name_of(host_target())),
             .description = fmt::format("CPU, {} thread{}", thread_count(), thread_count() == 1 ? "" : "s")};
 }
 
 FbpReport CpuDevice::filtered_backprojection(const FbpPlan& plan, const ProjectionSource& source, VolumeSink& sink,
                                              const Progress& progress) {
-    return with_threads([&] { return run_cpu_fbp(target_, memory_limit_bytes_, plan, source, sink, progress); });
+    return with_threads([&] { return run_cpu_fbp(host_target(), memory_limit_bytes_, plan, source, sink, progress); });
 }
 
 // The CPU kernels pick their form from the geometry, tile by tile, and declare no parameters.

@@ -16,7 +16,6 @@ public:
     std::vector<TuningResult> tune(const FbpPlan& plan, const Progress& progress) override;
 
 private:
-    SimdTarget target_;
     std::size_t memory_limit_bytes_;
 };
 

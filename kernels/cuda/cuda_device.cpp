@@ -16,7 +16,7 @@ std::filesystem::path subfolder(const DeviceOptions& options, const char* name) 
 }  // namespace
 
 CudaDevice::CudaDevice(const Driver& driver, int index, const DeviceOptions& options)
-    : Device(options.threads),
+    : Device(supported_simd_targets().front(), options.threads),
       index_(index),
       memory_limit_bytes_(options.memory_limit_bytes),
       gpu_(driver, index, subfolder(options, "kernels"), options.specialise),

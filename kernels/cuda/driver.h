@@ -4,8 +4,8 @@
 
 #include <string_view>
 
+#include "core/shared_library.h"
 #include "kernels/cuda/gpu_properties.h"
-#include "kernels/cuda/shared_library.h"
 
 namespace conetrack {
 

@@ -1,7 +1,5 @@
 #include "kernels/row_filter/cpu_row_filter.h"
 
-#include <fftw3.h>
-
 #include <algorithm>
 #include <cstring>
 
@@ -14,13 +12,8 @@ namespace {
 /// Sixteen rows of one column fill a cache line of the column-major result.
 constexpr int block_rows = 16;
 
-fftwf_complex* as_complex(float* pairs) {
-    return reinterpret_cast<fftwf_complex*>(pairs);
-}
-
-fftwf_plan plan_fft(int length, float* from, float* to, int sign) {
-    fftwf_make_planner_thread_safe();
-    return fftwf_plan_dft_1d(length, as_complex(from), as_complex(to), sign, FFTW_ESTIMATE | FFTW_DESTROY_INPUT);
+FftwPlan plan_fft(int length, float* from, float* to, int sign) {
+    return make_fftw_plan(fftwf_plan_dft_1d, length, as_complex(from), as_complex(to), sign);
 }
 
 }  // namespace
@@ -36,8 +29,8 @@ CpuRowFilter::CpuRowFilter(SimdTarget target, const RowFilterPlan& plan)
       spectrum_(pair_floats_),
       numerators_(plan.panel.columns + overread, 0),
       reaches_(plan.panel.columns + overread, 1),
-      forward_(plan_fft(plan.fft_length(), block_.data(), spectrum_.data(), FFTW_FORWARD), fftwf_destroy_plan),
-      inverse_(plan_fft(plan.fft_length(), spectrum_.data(), block_.data(), FFTW_BACKWARD), fftwf_destroy_plan) {
+      forward_(plan_fft(plan.fft_length(), block_.data(), spectrum_.data(), FFTW_FORWARD)),
+      inverse_(plan_fft(plan.fft_length(), spectrum_.data(), block_.data(), FFTW_BACKWARD)) {
     for (const float gain : plan.response) {
         paired_response_.insert(paired_response_.end(), 2, gain);
     }

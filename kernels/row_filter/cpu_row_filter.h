@@ -1,14 +1,12 @@
 #pragma once
 
-#include <memory>
 #include <vector>
 
 #include "core/buffer.h"
 #include "kernels/backprojection/cpu_backprojector.h"
+#include "kernels/cpu/fftw_plan.h"
 #include "kernels/cpu/simd_target.h"
 #include "kernels/row_filter/row_filter_plan.h"
-
-struct fftwf_plan_s;
 
 namespace conetrack {
 
@@ -23,8 +21,6 @@ public:
     void run(int view, const float* line_integrals, ColumnPanels& panels, int slot);
 
 private:
-    using FftwPlan = std::unique_ptr<fftwf_plan_s, void (*)(fftwf_plan_s*)>;
-
     OrientedImage make_upright(const float* stored, const ViewWeights& view);
     void pad_rows(const OrientedImage& image, const ViewWeights& view, int first_row, float* pair) const;
     void store_block(int first_row, ColumnPanels& panels, int slot) const;

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/error.h"
-#include "kernels/cuda/shared_library.h"
+#include "core/shared_library.h"
 #include "kernels/specialiser/digest.h"
 #include "kernels/specialiser/embedded_sources.h"
 

@@ -1,4 +1,4 @@
-#include "kernels/cuda/shared_library.h"
+#include "core/shared_library.h"
 
 #include <dlfcn.h>
 #include <fmt/format.h>

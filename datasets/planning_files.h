@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "core/volume.h"
+
+namespace conetrack {
+
+struct PlanningCt {
+    Volume values;
+    std::string frame_of_reference;  ///< Empty unless it came from DICOM.
+};
+
+/// A folder with a DICOM series, head first and supine, or a volume file. Throws FileError.
+PlanningCt read_planning_ct(const std::filesystem::path& path);
+
+/// A mask file, or the named structure of an RTSTRUCT filled on the CT's grid. The name may be empty if there is
+/// only one structure. Throws FileError, which lists the structures if the name is not among them.
+Volume read_target(const std::filesystem::path& file, const std::string& structure, const PlanningCt& ct);
+
+}  // namespace conetrack

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "datasets/image_stack.h"
+
+namespace conetrack {
+
+/// Fluoroscopy, with only what its files really say of time and scale.
+struct Sequence {
+    ImageStack stack;
+    bool is_picture = false;  ///< DICOM or video: made to be viewed, with the head at the top.
+    std::vector<double> times_s;
+    std::optional<Vector2> pitch_mm;  ///< At the panel: from column to column, and from row to row.
+    std::optional<double> magnification;
+};
+
+/// DICOM (a file or a folder), MP4 or AVI, or anything that `open_image_stack` takes. Throws FileError.
+Sequence open_sequence(const std::filesystem::path& path);
+
+}  // namespace conetrack

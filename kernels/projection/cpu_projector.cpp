@@ -1,0 +1,144 @@
+#include "kernels/projection/cpu_projector.h"
+
+#include <oneapi/tbb/parallel_for.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/numbers.h"
+
+namespace conetrack {
+
+CpuProjector::CpuProjector(SimdTarget target, const Volume& volume)
+    : target_(target),
+      grid_(volume.grid()),
+      planes_({.columns = grid_.size[0], .rows = grid_.size[2]}, grid_.size[1], 64) {
+    tbb::parallel_for(0, grid_.size[1], [&](int y) {
+        for (int first_x = 0; first_x < grid_.size[0]; first_x += 16) {
+            for (int z = 0; z < grid_.size[2]; ++z) {
+                for (int x = first_x; x < std::min(first_x + 16, grid_.size[0]); ++x) {
+                    planes_.column(y, x)[z] = volume.at(x, y, z);
+                }
+            }
+        }
+    });
+}
+
+// With the panel's columns parallel to z, a plane of voxels falls on the rays as a panel falls on columns of voxels in
+// backprojection: one blend of two columns, at evenly spaced rows. So that kernel serves, with the roles exchanged.
+void CpuProjector::sum_upright(const ViewGeometry& view, int first_column, Image& sums) const {
+    const Vector3 first_ray = view.pixel_mm(Vector2(first_column, 0)) - view.source_mm;
+    const int main = std::abs(first_ray.x()) > std::abs(first_ray.y()) ? 0 : 1;
+    const int other = 1 - main;
+    const Vector3 start = first_ray / first_ray[main];
+    const Vector3 step = view.column_step_mm / first_ray[main];
+    const double rise = view.row_step_mm.z() / first_ray[main];
+    const Vector3& source = view.source_mm;
+
+    std::vector<UprightView> planes;
+    for (int plane = 0; plane < grid_.size.at(main); ++plane) {
+        const double ahead = plane - source[main];
+        const auto by_column = static_cast<float>(source[other] * step[main] + ahead * step[other]);
+        const auto depth_by_column = static_cast<float>(step[main]);
+        // A tile's columns are numbered x + 4 y.
+        planes.push_back({.ux = by_column,
+                          .uy = VoxelTile::side * by_column,
+                          .u0 = static_cast<float>(source[other] + ahead * start[other]),
+                          .wx = depth_by_column,
+                          .wy = VoxelTile::side * depth_by_column,
+                          .w0 = ahead * rise > 0 ? 1.0F : -1.0F,
+                          .vz = static_cast<float>(ahead * rise),
+                          .v0 = static_cast<float>(ahead * start.z()),
+                          .source_row = static_cast<float>(source.z())});
+    }
+    alignas(64) std::array<float, std::size_t{VoxelTile::columns} * VoxelTile::max_depth> tile_sums{};
+    const auto rows = static_cast<int>(sums.rows());
+    for (int first_row = 0; first_row < rows; first_row += VoxelTile::max_depth) {
+        const int count = std::min(VoxelTile::max_depth, rows - first_row);
+        const VoxelTile tile{.x = 0, .y = 0, .z = first_row, .depth = round_up(count, 16), .sums = tile_sums.data()};
+        tile_sums.fill(0);
+        backproject_tile(target_, main == 1 ? planes_.stack() : planes_.stack_across(), 0, planes, tile);
+        for (int column = 0; column < std::min<Eigen::Index>(VoxelTile::columns, sums.cols() - first_column);
+             ++column) {
+            // The kernel divides by depth squared, and the ray's extent is depth times that of the first.
+            const auto scale = static_cast<float>((1 + column * step[main]) / std::abs(first_ray[main]));
+            sums.col(first_column + column).segment(first_row, count) =
+                scale * Eigen::Map<Eigen::ArrayXf>(&tile_sums.at(static_cast<std::size_t>(column) * tile.depth), count);
+        }
+    }
+}
+
+float CpuProjector::sum_ray(const Vector3& source, const Vector3& ray) const {
+    Eigen::Index main = 0;
+    ray.cwiseAbs().maxCoeff(&main);
+    const Vector3 step = ray / ray[main];
+    const Vector3 start = source - source[main] * step;
+    double first = ray[main] > 0 ? std::max(source[main], 0.0) : 0;
+    double last = std::min(ray[main] > 0 ? 1e9 : source[main], grid_.size.at(main) - 1.0);
+    const std::array others{(main + 1) % 3, (main + 2) % 3};
+    for (const Eigen::Index axis : others) {
+        // Infinite where the ray runs along the other axis's planes.
+        const auto [enter, leave] = std::minmax(
+            {(-0.9999 - start[axis]) / step[axis], (grid_.size.at(axis) - 1e-4 - start[axis]) / step[axis]});
+        first = std::max(first, enter);
+        last = std::min(last, leave);
+    }
+    const ColumnStack stack = planes_.stack();
+    const std::array strides{stack.column_stride, stack.slot_stride, std::ptrdiff_t{1}};
+    const std::ptrdiff_t across = strides.at(others[0]);
+    const std::ptrdiff_t up = strides.at(others[1]);
+    double sum = 0;
+    for (auto plane = static_cast<int>(std::ceil(std::min(first, 1e9))); plane <= last; ++plane) {
+        const double a = start[others[0]] + plane * step[others[0]] + 1;
+        const double b = start[others[1]] + plane * step[others[1]] + 1;
+        const auto whole_a = static_cast<int>(a);
+        const auto whole_b = static_cast<int>(b);
+        const float* const corner =
+            stack.first + plane * strides.at(main) + (whole_a - 1) * across + (whole_b - 1) * up;
+        const double low = corner[0] + (a - whole_a) * (corner[across] - corner[0]);
+        const double high = corner[up] + (a - whole_a) * (corner[up + across] - corner[up]);
+        sum += low + (b - whole_b) * (high - low);
+    }
+    return static_cast<float>(sum / std::abs(ray[main]));
+}
+
+Image CpuProjector::project(const ViewGeometry& view, PanelSize panel) const {
+    const Matrix3 index_from_mm = grid_.spacing_mm.cwiseInverse().asDiagonal() * grid_.direction.transpose();
+    ViewGeometry indexed{.source_mm = index_from_mm * (view.source_mm - grid_.origin_mm),
+                         .first_pixel_mm = index_from_mm * (view.first_pixel_mm - grid_.origin_mm),
+                         .column_step_mm = index_from_mm * view.column_step_mm,
+                         .row_step_mm = index_from_mm * view.row_step_mm};
+    const Vector3 middle_ray = indexed.pixel_mm(panel.centre_px()) - indexed.source_mm;
+    const double reach = middle_ray.head<2>().norm();
+    const bool upright = indexed.row_step_mm.head<2>().norm() * panel.rows < 1e-3 &&
+                         std::abs(indexed.column_step_mm.z()) * panel.columns < 1e-3;
+    // Wide cones have rays that cross more slices than planes, and wide pixels turn too far within one tile.
+    const bool narrow = std::abs(middle_ray.z()) + std::abs(indexed.row_step_mm.z()) * panel.rows / 2 < 0.7 * reach &&
+                        indexed.column_step_mm.norm() * VoxelTile::columns < 0.2 * reach;
+    Image sums(panel.rows, panel.columns);
+    if (upright && narrow) {
+        const bool falling = indexed.row_step_mm.z() < 0;
+        if (falling) {
+            indexed.first_pixel_mm += (panel.rows - 1) * indexed.row_step_mm;
+            indexed.row_step_mm *= -1;
+        }
+        tbb::parallel_for(0, divide_up(panel.columns, VoxelTile::columns),
+                          [&](int tile) { sum_upright(indexed, tile * VoxelTile::columns, sums); });
+        if (falling) {
+            sums.colwise().reverseInPlace();
+        }
+    }
+    tbb::parallel_for(0, panel.rows, [&](int row) {
+        for (int column = 0; column < panel.columns; ++column) {
+            const Vector2 pixel(column, row);
+            const float sum = upright && narrow
+                                  ? sums(row, column)
+                                  : sum_ray(indexed.source_mm, indexed.pixel_mm(pixel) - indexed.source_mm);
+            sums(row, column) = sum * static_cast<float>((view.pixel_mm(pixel) - view.source_mm).norm());
+        }
+    });
+    return sums;
+}
+
+}  // namespace conetrack

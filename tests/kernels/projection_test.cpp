@@ -1,0 +1,77 @@
+// Smooth blobs, whose line integrals have a closed form.
+#include <gtest/gtest.h>
+
+#include <Eigen/Geometry>
+#include <cmath>
+
+#include "core/numbers.h"
+#include "tests/support/devices.h"
+#include "tests/support/scans.h"
+
+namespace conetrack {
+namespace {
+
+constexpr double sigma_mm = 9;
+
+std::array<Vector3, 2> blob_centres() {
+    return {Vector3(22, -14, 8), Vector3(-18, 20, -6)};
+}
+
+Volume blobs(const Grid& grid) {
+    Volume volume(grid);
+    for (int z = 0; z < grid.size[2]; ++z) {
+        for (int y = 0; y < grid.size[1]; ++y) {
+            for (int x = 0; x < grid.size[0]; ++x) {
+                for (const Vector3& centre : blob_centres()) {
+                    volume.at(x, y, z) += static_cast<float>(std::exp(
+                        -(grid.position_mm(Vector3(x, y, z)) - centre).squaredNorm() / (2 * sigma_mm * sigma_mm)));
+                }
+            }
+        }
+    }
+    return volume;
+}
+
+class Projection : public OnEveryDevice {
+protected:
+    void expect_exact(const Grid& grid, const ScanGeometry& geometry) {
+        const auto projector = device().projector(blobs(grid));
+        for (const ViewGeometry& view : geometry.views) {
+            const Image expected = Image::NullaryExpr(
+                geometry.panel.rows, geometry.panel.columns, [&](Eigen::Index row, Eigen::Index column) {
+                    const auto ray = Eigen::ParametrizedLine<double, 3>::Through(view.source_mm,
+                                                                                 view.pixel_mm(Vector2(column, row)));
+                    double sum = 0;
+                    for (const Vector3& centre : blob_centres()) {
+                        sum += std::exp(-ray.squaredDistance(centre) / (2 * sigma_mm * sigma_mm));
+                    }
+                    return static_cast<float>(sum * sigma_mm * std::sqrt(2 * pi));
+                });
+            EXPECT_LT((projector->project(view, geometry.panel) - expected).abs().maxCoeff<Eigen::PropagateNaN>(),
+                      0.01 * expected.maxCoeff());
+        }
+    }
+
+    Grid usual = Grid::centred({101, 90, 61}, {1.2, 1.3, 1.5}, {2, 3, 1});
+};
+
+TEST_P(Projection, UprightPanelsAtEveryAngleAndPitch) {
+    expect_exact(usual, on_test_panel(circle(8), {.columns = 131, .rows = 47}));
+    expect_exact(usual, on_test_panel(circle(5, 360, 11), {.columns = 37, .rows = 15}));
+    expect_exact(usual, make_geometry(circle(3, 360, 50),
+                                      PanelLayout::centred({.columns = 70, .rows = 300}, Matrix2{{-2, 0}, {0, -0.4}})));
+}
+
+TEST_P(Projection, TiltedPanelsAndTurnedVolumes) {
+    expect_exact(usual, on_test_panel(wobbly_circle(7), {.columns = 101, .rows = 41}));
+    for (const Vector3& axis : {Vector3(0, 0, 1), Vector3(1, 0, 0), Vector3(0.6, 0.8, 0)}) {
+        const Matrix3 turn = Eigen::AngleAxisd(radians(90), axis).toRotationMatrix();
+        expect_exact(Grid::centred({90, 90, 90}, Vector3::Constant(1.4), Vector3::Zero(), turn),
+                     on_test_panel(circle(4), {.columns = 101, .rows = 41}));
+    }
+}
+
+CONETRACK_ON_EVERY_DEVICE(Projection);
+
+}  // namespace
+}  // namespace conetrack

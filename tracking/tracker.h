@@ -1,0 +1,62 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "tracking/depth_model.h"
+#include "tracking/detector.h"
+#include "tracking/predictor.h"
+#include "tracking/track_filter.h"
+
+namespace conetrack {
+
+struct TrackPoint {
+    std::optional<Vector2> px;  ///< None while the target is lost.
+    double score = 0;
+    double confidence = 0;
+    std::optional<Position> position;     ///< Only with a geometry, and only where depth can be observed.
+    std::optional<Vector2> predicted_px;  ///< Only from a LiveTracker.
+};
+
+/// The beam may be on while the target is seen and is, or is predicted to be, within a circle.
+struct Gate {
+    Vector2 centre_px;
+    Vector2 mm_per_px;
+    double radius_mm = 0;
+
+    [[nodiscard]] bool is_open(const TrackPoint& point) const {
+        return point.px &&
+               (point.predicted_px.value_or(*point.px) - centre_px).cwiseProduct(mm_per_px).norm() <= radius_mm;
+    }
+};
+
+struct TrackOptions {
+    double step_s = 0.1;              ///< The usual time between frames.
+    double latency_s = 0;             ///< How far ahead a LiveTracker predicts.
+    std::vector<ViewGeometry> views;  ///< One for each frame, or none.
+};
+
+/// Tracks each target through a whole sequence, using later frames as well as earlier ones. Reads the frames once.
+std::vector<std::vector<TrackPoint>> track_sequence(std::span<const std::unique_ptr<Detector>> detectors,
+                                                    const ProjectionSource& frames, const TrackOptions& options,
+                                                    const Progress& progress = {});
+
+/// Tracks one target frame by frame, from past frames only, in constant memory.
+class LiveTracker {
+public:
+    LiveTracker(std::unique_ptr<Detector> detector, TrackOptions options);
+
+    TrackPoint push(const Image& frame);
+
+private:
+    std::unique_ptr<Detector> detector_;
+    TrackOptions options_;
+    TrackFilter filter_{false};
+    DepthModel depth_;
+    Predictor predictor_;
+    int frames_ = 0;
+};
+
+}  // namespace conetrack
