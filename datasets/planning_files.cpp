@@ -106,7 +106,7 @@ void fill_contour(const fs::path& file, const std::vector<double>& numbers, Volu
     const double z = std::round(points.front().z());
     const Eigen::Array3d end(grid.size[0], grid.size[1], grid.size[2]);
     for (const Vector3& point : points) {
-        if (!((point.array() > -1).all() && (point.array() < end).all() && z >= 0 && z < end.z())) {
+        if ((point.array() <= -1).any() || (point.array() >= end).any() || z < 0 || z >= end.z()) {
             throw FileError(file, "has a contour outside the CT, so the CT does not contain the target");
         }
         if (std::abs(point.z() - z) > 0.25) {

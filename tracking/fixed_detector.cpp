@@ -20,13 +20,14 @@ constexpr double band_width_px = 2.3;
 
 constexpr double training_step_s = 0.09;
 constexpr std::size_t training_frames = 128;
-constexpr std::size_t least_training_frames = 8;
+constexpr std::size_t least_training_frames = 12;
 constexpr int learning_rounds = 5;
 constexpr int fitting_rounds = 4;
 
 constexpr int most_candidates = 6;
 constexpr double voting_share = 0.95;
 constexpr double believable_share = 0.6;
+constexpr double unlearnt_believable_share = 0.8;
 constexpr double least_believable_score = 0.35;
 constexpr double evidence_per_score = 20;
 constexpr double least_scene_match = 0.3;
@@ -193,9 +194,11 @@ FixedDetector::Model FixedDetector::learn_from(const Image& still, double& misfi
 void FixedDetector::learn() {
     const Image nothing = Image::Zero(region_.size.rows, region_.size.columns);
     if (training_.size() < least_training_frames) {
-        // Noise in a single frame's template caps its scores elsewhere.
-        model_ = {.layers = {.still = nothing, .moving = training_.front()}, .correlator = {}, .usual_score = 0.75};
+        model_ = {.layers = {.still = nothing, .moving = training_.front()}, .correlator = {}, .usual_score = 0};
         use_templates(model_, {training_.front()});
+        // Ribs are still in this template and match elsewhere too, so only scores near the second frame's count.
+        const auto next = candidates(model_, training_[std::min<std::size_t>(1, training_.size() - 1)]);
+        model_.usual_score = (next.empty() ? 1 : next.front().score) * unlearnt_believable_share / believable_share;
         return;
     }
     // Ribs that outshine the target hold the first guess still, and a target that hardly moves vanishes from the
@@ -236,7 +239,7 @@ void FixedDetector::study(const ProjectionSource& frames, const Progress& progre
 std::vector<Candidate> FixedDetector::detect(int index, const Image& frame) {
     if (!studied_ && training_.size() < training_frames && index % stride_ == 0) {
         remember(frame);
-        if (const std::size_t count = training_.size(); count == 1 || (count >= 16 && std::has_single_bit(count))) {
+        if (std::has_single_bit(training_.size())) {
             learn();
         }
     }

@@ -133,7 +133,7 @@ PlanningLayers split_planning_ct(const Volume& ct_hu, const Volume& mask, const 
     tbb::parallel_for(first, end, [&](int z) {
         const Eigen::Map<const Image> hu(ct_hu.values().data() + z * whole.slice_voxels(), whole.size[1],
                                          whole.size[0]);
-        const Image density = hu.unaryExpr(&density_from_hu);
+        const Image density = hu.unaryExpr([](float value) { return density_from_hu(value); });
         const Image target = target_share(mask, bounds, whole, z) * (density - lung).max(0);
         const Image rest = density - target;
         // Where the surroundings are mostly air, detail is a vessel of the lung.

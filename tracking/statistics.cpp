@@ -50,14 +50,13 @@ std::vector<double> along_main_direction(const std::vector<Vector2>& points) {
 
 Breathing::Breathing(const std::vector<double>& times, const std::vector<Vector2>& points) {
     const std::vector<double> values = along_main_direction(points);
-    const auto without_drift = [&] {
+    const auto without_drift = [&](double slope) {
         std::vector<double> level(values.size());
         std::ranges::transform(values, times, level.begin(),
-                               [&](double value, double time) { return value - drift * time; });
+                               [&](double value, double time) { return value - slope * time; });
         return level;
     };
-    drift = slope_of(times, values);
-    const std::vector<std::size_t> starts = breath_starts(without_drift());
+    const std::vector<std::size_t> starts = breath_starts(without_drift(slope_of(times, values)));
     std::vector<double> lengths;
     std::vector<double> middles;
     std::vector<double> means;
@@ -69,8 +68,9 @@ Breathing::Breathing(const std::vector<double>& times, const std::vector<Vector2
     }
     period = lengths.empty() ? std::nullopt : std::optional(quantile(lengths, 0.5));
     // Part of a breath would pass for drift.
-    drift = means.size() >= 2 ? slope_of(middles, means) : 0;
-    amplitude = quantile(without_drift(), 0.95) - quantile(without_drift(), 0.05);
+    drift = means.size() >= 2 ? std::optional(slope_of(middles, means)) : std::nullopt;
+    const std::vector<double> level = without_drift(drift.value_or(0));
+    amplitude = quantile(level, 0.95) - quantile(level, 0.05);
 }
 
 ErrorSummary::ErrorSummary(const Eigen::MatrixXd& errors)

@@ -15,8 +15,8 @@ std::vector<double> along_main_direction(const std::vector<Vector2>& points);
 
 /// Along the main direction of motion, in the units of the points and times.
 struct Breathing {
-    double amplitude = 0;  ///< From the 5th to the 95th percentile, without the drift.
-    double drift = 0;      ///< The slope of a straight line through whole breaths' means.
+    double amplitude = 0;         ///< From the 5th to the 95th percentile, without the drift.
+    std::optional<double> drift;  ///< The slope of a line through the means of two or more whole breaths.
     std::optional<double> period;
 
     /// Needs at least one point.

@@ -165,6 +165,7 @@ void set_up_plan(const TrackSettings& settings, Sequence& sequence, bool intensi
 
 void track_live(Setup& setup, const ProjectionSource& frames, const Progress& progress) {
     std::vector<LiveTracker> trackers;
+    trackers.reserve(setup.detectors.size());
     for (auto& detector : setup.detectors) {
         trackers.emplace_back(std::move(detector), setup.options);
     }

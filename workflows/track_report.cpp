@@ -58,8 +58,10 @@ public:
                               fmt::format("{:.1f} {}", breathing.amplitude, unit_));
             rows.emplace_back("Period", breathing.period ? fmt::format("{:.2f} {}", *breathing.period, time_unit_)
                                                          : "no whole breath was seen");
-            rows.emplace_back("Drift", fmt::format("{:.2f} {}, each {}", breathing.drift * (timed ? 60 : 100), unit_,
-                                                   timed ? "minute" : "100 frames"));
+            const double drift = breathing.drift.value_or(0) * (timed ? 60 : 100);
+            const char* const span = timed ? "minute" : "100 frames";
+            rows.emplace_back("Drift", breathing.drift ? fmt::format("{:.2f} {}, each {}", drift, unit_, span)
+                                                       : "needs two whole breaths");
         }
         if (!track_->beam_on.empty()) {
             rows.emplace_back("Gating duty cycle",
@@ -93,8 +95,8 @@ public:
 
     [[nodiscard]] std::string overlays(const ProjectionSource& frames) const {
         const std::size_t count = std::min<std::size_t>(12, times_.size());
-        const double side_px = std::min<double>(4 * track_->size_px.maxCoeff(),
-                                                std::min(frames.shape().panel.columns, frames.shape().panel.rows));
+        const auto [columns, rows] = frames.shape().panel;
+        const double side_px = std::min({4 * track_->size_px.maxCoeff(), 1.0 * columns, 1.0 * rows});
         const int bin = static_cast<int>(side_px / 256) + 1;
         const int side = std::max(static_cast<int>(side_px) / bin, 1);
         std::string text;
@@ -103,7 +105,7 @@ public:
             const Region region = Region::around(track_->expected_px[frame], bin, {.columns = side, .rows = side});
             const auto& px = track_->points[frame].px;
             text +=
-                fmt::format(R"(<figure><svg viewBox="0 0 {0} {0}"><image width="{0}" height="{0}" href="{1}"/>)",
+                fmt::format(R"(<figure><svg viewBox="0 0 {0} {0}"><image width="{0}" height="{0}" xlink:href="{1}"/>)",
                             side * bin, grey_png_address(region.cut_from(read_image(frames, static_cast<int>(frame)))));
             if (px) {
                 const Vector2 corner = *px - region.corner_px.cast<double>() + (Vector2::Ones() - track_->size_px) / 2;

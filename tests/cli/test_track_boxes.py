@@ -50,6 +50,13 @@ def test_a_sequence_too_short_to_learn_from(conetrack, frames):
     assert track(conetrack, cine(SHIFTS[:frames], ribs=0.02)).errors(TRUTH[:frames]).max() < 0.7
 
 
+@pytest.mark.parametrize("ribs", [0.12, 0.25, 0.4])
+def test_live_is_lost_rather_than_wrong_before_it_has_learnt_the_ribs(conetrack, ribs):
+    found = track(conetrack, cine(SHIFTS, ribs), "--live")
+    assert found.errors(TRUTH)[found.tracked].max() < 4
+    assert found.errors(TRUTH)[64:].max() < 1
+
+
 def test_a_target_that_stands_still(conetrack):
     assert track(conetrack, cine(np.zeros((60, 2)))).errors([48, 40]).max() < 0.3
 

@@ -21,7 +21,7 @@ def write_dicom_plan(shift, position="HFS"):
     ct = Volume.read("scan/ct.mha")
     contours = []
     for index, image in enumerate(ct.values):
-        origin = ct.origin + [0, 0, index * ct.spacing[2]]
+        origin = ct.origin + np.array([0, 0, index]) * ct.spacing
         fields = {
             0x00200032: ("DS", origin + shift),
             0x00200037: ("DS", [1, 0, 0, 0, 1, 0]),

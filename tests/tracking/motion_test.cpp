@@ -120,7 +120,7 @@ TEST(Statistics, MeasuresADriftingSine) {
     const Breathing breathing(times, points);
     EXPECT_NEAR(breathing.amplitude, 9.88, 0.05);
     EXPECT_NEAR(breathing.period.value_or(0), 3.6, 0.04);
-    EXPECT_NEAR(breathing.drift, 0.05, 0.002);
+    EXPECT_NEAR(breathing.drift.value_or(0), 0.05, 0.002);
 }
 
 TEST(Statistics, ScoresByEuclideanDistance) {
