@@ -119,8 +119,10 @@ PlanningLayers split_planning_ct(const Volume& ct_hu, const Volume& mask, const 
         half_extent = half_extent.cwiseMax(Vector3(radius, radius, std::abs(point.z() - centroid.z())));
     }
     const Grid& whole = ct_hu.grid();
-    const auto [first, end] = slices_near(
+    const std::pair slices = slices_near(
         whole, centroid, 1.3 * (reach_mm + half_extent.z()) + 0.3 * std::abs(centroid.z() - isocentre_mm.z()));
+    const int first = slices.first;
+    const int end = slices.second;
     Grid slab = whole;
     slab.size[2] = end - first;
     slab.origin_mm = whole.position_mm(Vector3(0, 0, first)) - isocentre_mm;

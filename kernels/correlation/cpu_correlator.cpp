@@ -198,7 +198,7 @@ bool is_direct_faster(SimdTarget target, const TemplateSet& templates, PanelSize
                                    (templates.rows() * divide_up(templates.columns(), lanes) + 8);
     const double points = 1.0 * fast_fft_length(window.columns) * fast_fft_length(window.rows);
     // A transform takes about as long for each point as this many vector products.
-    constexpr double products_a_point = 7;
+    constexpr double products_a_point = 11;
     return vector_products < products_a_point * (templates.count() + 1) * points;
 }
 
