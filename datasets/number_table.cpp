@@ -34,9 +34,9 @@ std::map<std::string, std::vector<double>> read_number_table(const std::filesyst
             continue;
         }
         if (cells.size() != names.size()) {
-            throw FileError(
-                file, fmt::format("line {} has {} cells, but the header has {}; numbers need a decimal point", number,
-                                  cells.size(), names.size()));
+            throw FileError(file, fmt::format("line {} has {} cells, but the header has {}; the header comes first, "
+                                              "and numbers need a decimal point",
+                                              number, cells.size(), names.size()));
         }
         for (std::size_t index = 0; index < cells.size(); ++index) {
             const char* const end = cells[index].data() + cells[index].size();
