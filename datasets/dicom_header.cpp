@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "core/error.h"
+#include "datasets/dicom_tags.h"
 #include "datasets/image_series.h"
 
 namespace conetrack {
@@ -23,9 +24,7 @@ std::optional<DicomHeader> DicomHeader::read(const std::filesystem::path& file) 
     }
     DicomHeader header;
     header.elements_ = std::make_shared<gdcm::DataSet>(reader.GetFile().GetDataSet());
-    constexpr std::uint32_t sop_class = 0x00080016;
-    constexpr std::uint32_t rows = 0x00280010;
-    return header.has(sop_class) || header.has(rows) ? std::optional(header) : std::nullopt;
+    return header.has(tag::sop_class) || header.has(tag::rows) ? std::optional(header) : std::nullopt;
 }
 
 bool DicomHeader::has(std::uint32_t tag) const {
@@ -70,20 +69,17 @@ std::vector<DicomHeader> DicomHeader::items(std::uint32_t tag) const {
 }
 
 std::vector<DicomFile> find_dicom_images(const std::filesystem::path& folder) {
-    constexpr std::uint32_t rows = 0x00280010;
-    constexpr std::uint32_t series = 0x0020000E;
-    constexpr std::uint32_t instance_number = 0x00200013;
     std::vector<DicomFile> images;
     for (const auto& file : list_files(folder)) {
-        if (const auto header = DicomHeader::read(file); header && header->has(rows)) {
+        if (const auto header = DicomHeader::read(file); header && header->has(tag::rows)) {
             images.push_back({.path = file, .header = *header});
-            if (header->text(series) != images.front().header.text(series)) {
+            if (header->text(tag::series) != images.front().header.text(tag::series)) {
                 throw FileError(folder, "holds more than one DICOM series; keep each in a folder of its own");
             }
         }
     }
-    std::ranges::stable_sort(images, {},
-                             [](const DicomFile& image) { return image.header.number(instance_number).value_or(0); });
+    std::ranges::stable_sort(
+        images, {}, [](const DicomFile& image) { return image.header.number(tag::instance_number).value_or(0); });
     return images;
 }
 

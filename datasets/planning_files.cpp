@@ -8,6 +8,7 @@
 
 #include "core/error.h"
 #include "datasets/dicom_header.h"
+#include "datasets/dicom_tags.h"
 #include "datasets/file_names.h"
 #include "datasets/image_file.h"
 #include "datasets/volume_file.h"
@@ -17,20 +18,6 @@ namespace conetrack {
 namespace fs = std::filesystem;
 
 namespace {
-
-namespace tag {
-constexpr std::uint32_t patient_position = 0x00185100;
-constexpr std::uint32_t image_position = 0x00200032;
-constexpr std::uint32_t frame_of_reference = 0x00200052;
-constexpr std::uint32_t structures = 0x30060020;
-constexpr std::uint32_t structure_number = 0x30060022;
-constexpr std::uint32_t structure_frame = 0x30060024;
-constexpr std::uint32_t structure_name = 0x30060026;
-constexpr std::uint32_t contour_sets = 0x30060039;
-constexpr std::uint32_t contours = 0x30060040;
-constexpr std::uint32_t contour_points = 0x30060050;
-constexpr std::uint32_t referenced_number = 0x30060084;
-}  // namespace tag
 
 Vector3 position_of(const DicomFile& slice) {
     const std::vector<double> numbers = slice.header.numbers(tag::image_position);

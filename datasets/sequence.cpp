@@ -8,6 +8,7 @@
 
 #include "core/error.h"
 #include "datasets/dicom_header.h"
+#include "datasets/dicom_tags.h"
 #include "datasets/file_names.h"
 #include "datasets/video.h"
 
@@ -16,20 +17,6 @@ namespace conetrack {
 namespace fs = std::filesystem;
 
 namespace {
-
-namespace tag {
-constexpr std::uint32_t acquisition_time = 0x00080032;
-constexpr std::uint32_t content_time = 0x00080033;
-constexpr std::uint32_t frame_time = 0x00181063;
-constexpr std::uint32_t frame_time_vector = 0x00181065;
-constexpr std::uint32_t source_to_detector = 0x00181110;
-constexpr std::uint32_t source_to_patient = 0x00181111;
-constexpr std::uint32_t imager_pixel_spacing = 0x00181164;
-constexpr std::uint32_t instance_number = 0x00200013;
-constexpr std::uint32_t image_plane_pixel_spacing = 0x30020011;
-constexpr std::uint32_t machine_sad = 0x30020022;
-constexpr std::uint32_t image_sid = 0x30020026;
-}  // namespace tag
 
 std::vector<double> if_rising(std::vector<double> times_s) {
     if (times_s.empty() || std::ranges::adjacent_find(times_s, std::greater_equal()) != times_s.end()) {

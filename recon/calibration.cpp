@@ -54,12 +54,8 @@ std::vector<float> log_above_dark(std::vector<float> flat, const std::vector<flo
 ViewSample::ViewSample(const ProjectionSource& source) : source_(&source), panel_(source.shape().panel) {
     const int views = source.shape().views;
     const int count = std::min(sampled_views, views);
-    indices_.resize(count);
     views_.resize(count);
-    tbb::parallel_for(0, count, [&](int k) {
-        indices_[k] = k * views / count;
-        views_[k] = source.read_as_float(indices_[k]);
-    });
+    tbb::parallel_for(0, count, [&](int k) { views_[k] = source.read_as_float(k * views / count); });
 }
 
 /// As [view][row][column] on a lattice that reaches the panel's edges. Medians shrug off dead pixels.
@@ -171,7 +167,7 @@ Calibration ViewSample::calibrate(const DetectorResponse& response, const ScanGe
             unusable += is_dead(first.line_integral(column, row)) ? 1 : 0;
         }
     }
-    check_usable(*source_, indices_[0], unusable);
+    check_usable(*source_, 0, unusable);
 
     // A bead at the isocentre stays on one pixel, and is not a fault.
     const Vector2 isocentre = geometry.views[0].project(Vector3::Zero());

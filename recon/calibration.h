@@ -43,7 +43,6 @@ private:
 
     const ProjectionSource* source_;
     PanelSize panel_;
-    std::vector<int> indices_;
     std::vector<std::vector<float>> views_;
 };
 
