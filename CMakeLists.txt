@@ -16,6 +16,7 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(TBB REQUIRED)
+find_package(Threads REQUIRED)
 
 add_subdirectory(core)
 add_subdirectory(kernels)

@@ -1,8 +1,7 @@
 find_package(CLI11 REQUIRED)
 
-conetrack_executable(conetrack-benchmark fdk_benchmark.cpp)
-target_link_libraries(conetrack-benchmark PRIVATE conetrack::recon CLI11::CLI11 nlohmann_json::nlohmann_json)
-
-conetrack_executable(conetrack-tracking-benchmark tracking_benchmark.cpp)
-target_link_libraries(conetrack-tracking-benchmark
-  PRIVATE conetrack::tracking conetrack::simulation nlohmann_json::nlohmann_json)
+foreach(name scan matching live)
+  conetrack_executable(conetrack-${name}-benchmark ${name}_benchmark.cpp)
+  target_link_libraries(conetrack-${name}-benchmark
+    PRIVATE conetrack::recon conetrack::tracking conetrack::simulation CLI11::CLI11 nlohmann_json::nlohmann_json)
+endforeach()

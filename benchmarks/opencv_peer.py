@@ -7,18 +7,20 @@ import time
 
 import numpy as np
 
+from benchmarks.workloads import Matching
+
 
 def is_available() -> bool:
     return importlib.util.find_spec("cv2") is not None
 
 
-def match_ms(templates: int, size: list[int], shifts: list[int]) -> float:
-    """The median time for one window: every template's scores, and its peak. Both lists are [rows, columns]."""
+def match_ms(work: Matching) -> float:
+    """The median time for one window: every template's scores, and its peak."""
     cv2 = importlib.import_module("cv2")
     cv2.setNumThreads(1)
     random = np.random.default_rng(0)
-    window = random.random((size[0] + 2 * shifts[0], size[1] + 2 * shifts[1]), np.float32)
-    patterns = random.random((templates, *size), np.float32)
+    window = random.random(work.window(), np.float32)
+    patterns = random.random((work.templates, *work.size), np.float32)
     seconds = []
     for _ in range(101):
         start = time.perf_counter()

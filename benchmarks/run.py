@@ -1,7 +1,6 @@
-"""Runs the benchmarks, with ASTRA, plastimatch and OpenCV beside them where those are installed."""
+"""Runs the benchmarks, with ASTRA, plastimatch, OpenCV and PyTorch beside them where those are installed."""
 
 import argparse
-import json
 import os
 import statistics
 import subprocess
@@ -11,27 +10,17 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from benchmarks import astra_peer, opencv_peer, plastimatch_peer
+from benchmarks import astra_peer, plastimatch_peer, tracking
+from benchmarks.tables import print_heading, print_row, results_of
 from benchmarks.workloads import WORKLOADS, Workload
 
 ORBITS = ("ideal", "offsets", "tilted")
 
 
-def print_row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def print_heading(title: str, *columns: str) -> None:
-    print(f"\n### {title}\n")
-    print_row(*columns)
-    print_row(*["---"] * len(columns))
-
-
 class Benchmarks:
     def __init__(self, programs: Path, repeats: int) -> None:
         self.conetrack = str(programs / "conetrack")
-        self.timer = str(programs / "conetrack-benchmark")
-        self.tracking_timer = str(programs / "conetrack-tracking-benchmark")
+        self.timer = programs / "conetrack-scan-benchmark"
         self.repeats = repeats
         listing = subprocess.run([self.conetrack, "devices"], check=True, capture_output=True, text=True).stdout
         self.devices = [line.split()[0] for line in listing.splitlines() if line.startswith(("cpu", "cuda"))]
@@ -40,11 +29,8 @@ class Benchmarks:
     def arrays(
         self, work: Workload, device: str, cache: str, orbits: Iterable[str], *options: str
     ) -> list[dict[str, Any]]:
-        command = [self.timer, *work.grid_options(), *work.scan_options(), "--device", device, *options]
-        command += ["--orbits", ",".join(orbits), "--repeats", str(self.repeats)]
-        environment = os.environ | {"CONETRACK_CACHE": cache}
-        output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, env=environment).stdout
-        return [json.loads(line) for line in output.splitlines()]
+        scan = [*work.grid_options(), *work.scan_options(), "--orbits", ",".join(orbits)]
+        return results_of(self.timer, cache, *scan, "--device", device, "--repeats", str(self.repeats), *options)
 
     def gpu(self, names: list[str], tune: bool) -> None:
         columns = (
@@ -100,24 +86,17 @@ class Benchmarks:
                 else:
                     print_row(name, "not installed", *(f"{seconds:.2f}" for seconds in self.whole_processes(commands)))
 
-    def tracking(self) -> None:
-        output = subprocess.run([self.tracking_timer], check=True, stdout=subprocess.PIPE, text=True).stdout
-        results = json.loads(output)
-        print_heading(
-            "Template matching, one frame on one thread", "Workload", "OpenCV, ms", "Ours, ms", "Direct", "FFT"
-        )
-        for case in results["matching"]:
-            ours = f"{case['fastest_ms']:.3f}"
-            peer = "not installed"
-            if opencv_peer.is_available():
-                peer_ms = opencv_peer.match_ms(case["templates"], case["size"], case["shifts"])
-                peer, ours = f"{peer_ms:.3f}", f"{ours} ({peer_ms / case['fastest_ms']:.1f}x)"
-            print_row(case["name"], peer, ours, f"{case['direct_ms']:.3f}", f"{case['fft_ms']:.3f}")
-        print_heading(
-            "Live step on 1024 x 768 frames", "Tracker", "Median, ms", "99th percentile", "Longest", "Tracked"
-        )
-        for case in results["live"]:
-            print_row(case["name"], *(f"{case[key]:.2f}" for key in ("median_ms", "p99_ms", "longest_ms", "tracked")))
+    def projection(self, names: list[str], tune: bool) -> None:
+        columns = "Workload", "Orbit", "Kernels, ms", "Tuned", "Array to array, ms"
+        print_heading("Forward projection on the GPU", *columns)
+        for name in names:
+            orbits = "ideal", "tilted"
+            with tempfile.TemporaryDirectory() as cache:
+                plain = self.arrays(WORKLOADS[name], "cuda", cache, orbits, "--project")
+                tuned = self.arrays(WORKLOADS[name], "cuda", cache, orbits, "--project", "--tune") if tune else None
+            for row, orbit in enumerate(orbits):
+                kernel_ms = (f"{runs[row]['kernel_ms']:.1f}" if runs else "" for runs in (plain, tuned))
+                print_row(name, orbit, *kernel_ms, f"{plain[row]['ms']:.1f}")
 
 
 def main() -> None:
@@ -132,14 +111,19 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3, help="timed runs, of which the median is taken")
     options = parser.parse_args()
     benchmarks = Benchmarks(options.programs, options.repeats)
-    if options.gpu and benchmarks.devices[0].startswith("cuda"):
-        benchmarks.gpu(options.gpu, options.tune)
-    elif options.gpu:
+    has_gpu = benchmarks.devices[0].startswith("cuda")
+    if not has_gpu:
         print("GPU benchmarks skipped: there is no usable GPU.")
+    elif options.gpu:
+        benchmarks.gpu(options.gpu, options.tune)
+        benchmarks.projection(options.gpu, options.tune)
     if options.cpu:
         benchmarks.cpu(options.cpu)
     if not options.no_tracking:
-        benchmarks.tracking()
+        if has_gpu:
+            tracking.match_on_gpu(options.programs)
+        tracking.match_on_cpu(options.programs)
+        tracking.live(options.programs, ["cuda", "cpu"] if has_gpu else ["cpu"])
 
 
 if __name__ == "__main__":

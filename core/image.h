@@ -10,13 +10,25 @@ namespace conetrack {
 /// Indexed as (row, column). Points and shifts are (x, y), which is (column, row).
 using Image = Eigen::Array<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
+inline PanelSize size_of(const Image& image) {
+    return {.columns = static_cast<int>(image.cols()), .rows = static_cast<int>(image.rows())};
+}
+
 inline std::span<float> pixels_of(Image& image) {
     return {image.data(), static_cast<std::size_t>(image.size())};
 }
 
-inline Image read_image(const ProjectionSource& source, int view) {
+/// Keeps the image's memory if it has the size already.
+inline void read_image(const ProjectionSource& source, int view, Image& image) {
     const PanelSize panel = source.shape().panel;
-    return Eigen::Map<const Image>(source.read_as_float(view).data(), panel.rows, panel.columns);
+    image.resize(panel.rows, panel.columns);
+    source.read_as_float(view, pixels_of(image));
+}
+
+inline Image read_image(const ProjectionSource& source, int view) {
+    Image image;
+    read_image(source, view, image);
+    return image;
 }
 
 }  // namespace conetrack

@@ -31,6 +31,12 @@ public:
         }
     }
 
+    /// For a step that takes the fractions from `first` to `last` of a stage. It must not outlive this object.
+    [[nodiscard]] Progress part(std::string_view stage, double first, double last) const {
+        return {[=, this](std::string_view, double fraction) { report(stage, first + fraction * (last - first)); },
+                stop_};
+    }
+
 private:
     Observer observer_;
     std::stop_token stop_;

@@ -12,15 +12,19 @@ std::string ProjectionSource::view_name(int view) const {
     return fmt::format("view {}", view);
 }
 
-std::vector<float> ProjectionSource::read_as_float(int view) const {
-    const StackShape stack = shape();
-    if (stack.pixel_type == PixelType::uint16) {
-        std::vector<std::uint16_t> counts(stack.panel.pixels());
+void ProjectionSource::read_as_float(int view, std::span<float> pixels) const {
+    if (shape().pixel_type == PixelType::uint16) {
+        std::vector<std::uint16_t> counts(pixels.size());
         read_view(view, std::as_writable_bytes(std::span(counts)));
-        return {counts.begin(), counts.end()};
+        std::ranges::copy(counts, pixels.begin());
+    } else {
+        read_view(view, std::as_writable_bytes(pixels));
     }
-    std::vector<float> values(stack.panel.pixels());
-    read_view(view, std::as_writable_bytes(std::span(values)));
+}
+
+std::vector<float> ProjectionSource::read_as_float(int view) const {
+    std::vector<float> values(shape().panel.pixels());
+    read_as_float(view, values);
     return values;
 }
 

@@ -36,6 +36,7 @@ public:
     /// What an error message calls this view: its file, where it has one.
     [[nodiscard]] virtual std::string view_name(int view) const;
 
+    void read_as_float(int view, std::span<float> pixels) const;
     [[nodiscard]] std::vector<float> read_as_float(int view) const;
 };
 

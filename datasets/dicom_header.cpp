@@ -55,6 +55,14 @@ std::optional<double> DicomHeader::number(std::uint32_t tag) const {
     return values.empty() ? std::nullopt : std::optional(values.front());
 }
 
+std::optional<double> DicomHeader::binary_float(std::uint32_t tag) const {
+    const gdcm::ByteValue* value = has(tag) ? elements_->GetDataElement(gdcm::Tag(tag)).GetByteValue() : nullptr;
+    float number = 0;
+    const bool found = value != nullptr && value->GetLength() == sizeof(number) &&
+                       value->GetBuffer(reinterpret_cast<char*>(&number), sizeof(number));
+    return found ? std::optional<double>(number) : std::nullopt;
+}
+
 std::vector<DicomHeader> DicomHeader::items(std::uint32_t tag) const {
     std::vector<DicomHeader> result;
     if (has(tag)) {

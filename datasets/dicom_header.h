@@ -25,6 +25,10 @@ public:
     /// Of a DS or IS element. Empty if it is absent or is not all numbers.
     [[nodiscard]] std::vector<double> numbers(std::uint32_t tag) const;
     [[nodiscard]] std::optional<double> number(std::uint32_t tag) const;
+
+    /// Of an FL element.
+    [[nodiscard]] std::optional<double> binary_float(std::uint32_t tag) const;
+
     [[nodiscard]] std::vector<DicomHeader> items(std::uint32_t tag) const;
     [[nodiscard]] bool has(std::uint32_t tag) const;
 

@@ -114,6 +114,14 @@ Vector3 breathing_shift_mm(double time_s) {
     return {1.5 * inhaled(time_s), -4 * (inhaled(time_s - 0.15) - inhaled(-0.15)), -12 * inhaled(time_s)};
 }
 
+Phantom Phantom::resting_target() {
+    return Phantom({{.centre_mm = Vector3::Zero(), .half_axes_mm = tumour().half_axes_mm, .added_per_mm = 1}});
+}
+
+Grid Phantom::planning_grid() {
+    return Grid::centred({256, 192, 100}, {1, 1, 1.5}, -tumour().centre_mm);
+}
+
 void Phantom::sample(const Grid& grid, int z, std::span<float> slice) const {
     std::ranges::fill(slice, 0);
     for (const Shape& part : shapes_) {

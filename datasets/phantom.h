@@ -31,6 +31,12 @@ public:
     /// The thorax, placed so that the tumour rests at the isocentre, with the tumour and the lungs' vessels shifted.
     static Phantom breathing_thorax(const Vector3& shift_mm);
 
+    /// 1 within the tumour of the breathing thorax at rest.
+    static Phantom resting_target();
+
+    /// That of a planning CT of the breathing thorax.
+    static Grid planning_grid();
+
     /// The attenuation at the centre of each voxel of one slice, in 1/mm.
     void sample(const Grid& grid, int z, std::span<float> slice) const;
 

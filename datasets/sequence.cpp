@@ -1,6 +1,7 @@
 #include "datasets/sequence.h"
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <functional>
 #include <numeric>
@@ -9,7 +10,6 @@
 #include "core/error.h"
 #include "datasets/dicom_header.h"
 #include "datasets/dicom_tags.h"
-#include "datasets/file_names.h"
 #include "datasets/video.h"
 
 namespace conetrack {
@@ -26,12 +26,15 @@ std::vector<double> if_rising(std::vector<double> times_s) {
     return times_s;
 }
 
-/// From each file's HHMMSS.FFFFFF.
-std::vector<double> clock_times(const std::vector<DicomFile>& files, std::uint32_t which) {
+/// From HHMMSS.FFFFFF, which follows a date of `date_digits`.
+std::vector<double> clock_times(const std::vector<DicomHeader>& frames, std::uint32_t which, std::size_t date_digits) {
     constexpr double day_s = 86400;
     std::vector<double> times_s;
-    for (const DicomFile& file : files) {
-        const double clock = file.header.number(which).value_or(0);
+    for (const DicomHeader& frame : frames) {
+        const std::string text = frame.text(which);
+        double clock = 0;
+        std::from_chars(text.data() + std::min(date_digits, text.size()), text.data() + text.size(), clock,
+                        std::chars_format::fixed);
         const double time =
             std::floor(clock / 10000) * 3600 + std::fmod(std::floor(clock / 100), 100) * 60 + std::fmod(clock, 100);
         times_s.push_back(!times_s.empty() && time < times_s.back() - day_s / 2 ? time + day_s : time);
@@ -39,12 +42,30 @@ std::vector<double> clock_times(const std::vector<DicomFile>& files, std::uint32
     return if_rising(times_s);
 }
 
+/// An Enhanced file's items of one functional group: the shared one, or one for each frame.
+std::vector<DicomHeader> functional_group(const DicomHeader& header, std::uint32_t group) {
+    std::vector<DicomHeader> found;
+    for (const std::uint32_t groups : {tag::shared_groups, tag::per_frame_groups}) {
+        for (const DicomHeader& item : header.items(groups)) {
+            std::ranges::copy(item.items(group), std::back_inserter(found));
+        }
+    }
+    return found;
+}
+
+DicomHeader group_or_top(const DicomHeader& header, std::uint32_t group) {
+    const std::vector<DicomHeader> items = functional_group(header, group);
+    return items.empty() ? header : items.front();
+}
+
 std::vector<double> dicom_times(const std::vector<DicomFile>& files, int frames) {
-    if (files.size() > 1) {
-        for (const std::uint32_t which : {tag::acquisition_time, tag::content_time}) {
-            if (auto times_s = clock_times(files, which); !times_s.empty()) {
-                return times_s;
-            }
+    std::vector<DicomHeader> headers;
+    std::ranges::transform(files, std::back_inserter(headers), &DicomFile::header);
+    for (const auto& times_s :
+         {clock_times(headers, tag::acquisition_time, 0), clock_times(headers, tag::content_time, 0),
+          clock_times(functional_group(headers.front(), tag::frame_content), tag::frame_date_time, 8)}) {
+        if (frames > 1 && std::ssize(times_s) == frames) {
+            return times_s;
         }
     }
     const DicomHeader& header = files.front().header;
@@ -76,17 +97,19 @@ Sequence from_dicom(const fs::path& path, const std::vector<DicomFile>& files) {
     sequence.stack.has_integer_pixels = true;  // A rescale makes floats of them, but not line integrals.
     sequence.is_picture = true;
     sequence.times_s = dicom_times(files, sequence.stack.source->shape().views);
-    const DicomHeader& header = files.front().header;
+    const DicomHeader pixels = group_or_top(files.front().header, tag::frame_pixel_properties);
+    sequence.is_logarithmic = pixels.text(tag::intensity_relationship) == "LOG";
     for (const std::uint32_t which : {tag::imager_pixel_spacing, tag::image_plane_pixel_spacing}) {
-        if (const auto pitch = header.numbers(which); pitch.size() == 2 && std::ranges::min(pitch) > 0) {
+        if (const auto pitch = pixels.numbers(which); pitch.size() == 2 && std::ranges::min(pitch) > 0) {
             sequence.pitch_mm = Vector2(pitch[1], pitch[0]);
         }
     }
-    for (const auto& [far, near] :
-         {std::pair(tag::source_to_detector, tag::source_to_patient), std::pair(tag::image_sid, tag::machine_sad)}) {
-        const double to_axis = header.number(near).value_or(0);
-        if (const double to_panel = header.number(far).value_or(0); to_axis > 0 && to_panel >= to_axis) {
-            sequence.magnification = to_panel / to_axis;
+    const DicomHeader beam = group_or_top(files.front().header, tag::x_ray_geometry);
+    for (const auto& [far, near] : {std::pair(tag::source_to_detector, beam.number(tag::source_to_patient)),
+                                    std::pair(tag::source_to_detector, beam.binary_float(tag::source_to_isocentre)),
+                                    std::pair(tag::image_sid, beam.number(tag::machine_sad))}) {
+        if (const double to_panel = beam.number(far).value_or(0); near && *near > 0 && to_panel >= *near) {
+            sequence.magnification = to_panel / *near;
         }
     }
     return sequence;
@@ -96,7 +119,7 @@ Sequence from_dicom(const fs::path& path, const std::vector<DicomFile>& files) {
 
 Sequence open_sequence(const fs::path& path) {
     Sequence sequence;
-    if (has_ending(path, {".mp4", ".m4v", ".mov", ".avi"})) {
+    if (is_video(path)) {
         Video video = read_video(path);
         sequence.stack.source = std::move(video.frames);
         sequence.stack.series.files = {path};

@@ -11,7 +11,8 @@ namespace conetrack {
 /// Fluoroscopy, with only what its files really say of time and scale.
 struct Sequence {
     ImageStack stack;
-    bool is_picture = false;  ///< DICOM or video: made to be viewed, with the head at the top.
+    bool is_picture = false;      ///< DICOM or video: made to be viewed, with the head at the top.
+    bool is_logarithmic = false;  ///< Pixels are the logarithm of intensity, on an unknown scale.
     std::vector<double> times_s;
     std::optional<Vector2> pitch_mm;  ///< At the panel: from column to column, and from row to row.
     std::optional<double> magnification;

@@ -10,6 +10,7 @@
 #include "core/error.h"
 #include "core/limits.h"
 #include "core/shared_library.h"
+#include "datasets/file_names.h"
 
 extern "C" {
 #include <libavcodec/avcodec.h>
@@ -115,6 +116,10 @@ std::shared_ptr<AVFormatContext> open_container(const Ffmpeg& ffmpeg, const std:
 }
 
 }  // namespace
+
+bool is_video(const std::filesystem::path& file) {
+    return has_ending(file, {".mp4", ".m4v", ".mov", ".avi"});
+}
 
 Video read_video(const std::filesystem::path& file) {
     const Ffmpeg ffmpeg;

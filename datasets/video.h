@@ -13,6 +13,9 @@ struct Video {
     std::vector<double> times_s;               ///< As stamped, which need not rise.
 };
 
+/// By its name.
+bool is_video(const std::filesystem::path& file);
+
 /// Decodes an MP4, MOV or AVI file into memory. Throws FileError.
 Video read_video(const std::filesystem::path& file);
 

@@ -26,6 +26,11 @@ conetrack_library(kernels
   correlation/correlation_simd.cpp
   correlation/correlator.cpp
   correlation/cpu_correlator.cpp
+  correlation/cuda_correlator.cpp
+  correlation/cuda_correlator_tuning.cpp
+  correlation/peaks.cpp
+  correlation/product_plan.cpp
+  correlation/template_set.cpp
   cpu/cpu_device.cpp
   cpu/simd_target.cpp
   cuda/cuda_device.cpp
@@ -34,13 +39,17 @@ conetrack_library(kernels
   cuda/gpu.cpp
   cuda/staging.cpp
   cuda/stream.cpp
+  cuda/trial.cpp
   fbp/cpu_fbp.cpp
   fbp/cuda_fbp.cpp
   fbp/cuda_fbp_tuning.cpp
+  image/image_simd.cpp
   line_integrals/cuda_line_integrals.cpp
   line_integrals/line_integrals.cpp
   line_integrals/line_integrals_simd.cpp
   projection/cpu_projector.cpp
+  projection/cuda_projector.cpp
+  projection/projection.cpp
   row_filter/cpu_row_filter.cpp
   row_filter/cuda_row_filter.cpp
   row_filter/row_filter_simd.cpp

@@ -10,7 +10,6 @@
 #include "kernels/correlation/cpu_correlator.h"
 #include "kernels/cpu/cpu_device.h"
 #include "kernels/cuda/cuda_device.h"
-#include "kernels/projection/cpu_projector.h"
 
 namespace conetrack {
 namespace {
@@ -59,12 +58,9 @@ Device::Device(SimdTarget host_target, int threads)
     : host_target_(host_target),
       threads_(threads > 0 ? std::min(threads, tbb::info::default_concurrency()) : tbb::info::default_concurrency()) {}
 
-std::unique_ptr<Correlator> Device::correlator(TemplateSet templates, PanelSize window, CorrelationForm form) const {
-    return make_cpu_correlator(host_target_, std::move(templates), window, form);
-}
-
-std::unique_ptr<Projector> Device::projector(const Volume& volume) {
-    return with_threads([&] { return std::make_unique<CpuProjector>(host_target_, volume); });
+std::unique_ptr<Correlator> Device::host_correlator(const CorrelationSizes& sizes, CorrelationForm form) const {
+    sizes.validate();
+    return make_cpu_correlator(host_target_, sizes, form);
 }
 
 OpenedDevice open_device(const DeviceOptions& options) {

@@ -14,7 +14,7 @@
 #include "core/volume.h"
 #include "kernels/correlation/correlator.h"
 #include "kernels/fbp/fbp_plan.h"
-#include "kernels/projection/projector.h"
+#include "kernels/projection/projection.h"
 #include "kernels/specialiser/tuner.h"
 
 namespace conetrack {
@@ -35,7 +35,7 @@ struct DeviceInfo {
     std::string description;
 };
 
-/// The operations that reconstruction is written against. A device runs one job at a time.
+/// The operations that reconstruction and tracking are written against. A device runs one job at a time.
 class Device {
 public:
     virtual ~Device() = default;
@@ -52,10 +52,21 @@ public:
     /// Finds and stores the fastest parameters of each kernel that the plan uses.
     virtual std::vector<TuningResult> tune(const FbpPlan& plan, const Progress& progress) = 0;
 
-    // A GPU device runs these two on its host.
-    [[nodiscard]] std::unique_ptr<Correlator> correlator(TemplateSet templates, PanelSize window,
-                                                         CorrelationForm form = CorrelationForm::fastest) const;
-    [[nodiscard]] std::unique_ptr<Projector> projector(const Volume& volume);
+    /// Line integrals by Joseph's method, with a slice of `stack` for each view. Outside the volume there is nothing.
+    virtual ProjectionReport project(const Volume& volume, const ScanGeometry& geometry, VolumeSink& stack,
+                                     const Progress& progress) = 0;
+
+    /// Finds and stores the fastest parameters of `project`.
+    virtual std::vector<TuningResult> tune_projection(const Grid& grid, const ScanGeometry& geometry,
+                                                      const Progress& progress) = 0;
+
+    /// It must not outlive the device. Several may then work at once, on different threads.
+    [[nodiscard]] virtual std::unique_ptr<Correlator> correlator(const CorrelationSizes& sizes,
+                                                                 CorrelationForm form) = 0;
+
+    /// One that runs on the host, whatever the device. Any thread may call this at any time.
+    [[nodiscard]] std::unique_ptr<Correlator> host_correlator(const CorrelationSizes& sizes,
+                                                              CorrelationForm form = CorrelationForm::fastest) const;
 
     [[nodiscard]] int thread_count() const { return threads_.max_concurrency(); }
 

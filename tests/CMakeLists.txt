@@ -10,6 +10,7 @@ conetrack_executable(conetrack-tests
   kernels/compile_test.cpp
   kernels/correlation_test.cpp
   kernels/gpu_test.cpp
+  kernels/image_test.cpp
   kernels/projection_test.cpp
   kernels/tuner_test.cpp
   recon/calibration_test.cpp
@@ -19,6 +20,7 @@ conetrack_executable(conetrack-tests
   recon/ramp_filter_test.cpp
   support/devices.cpp
   support/scans.cpp
+  tracking/box_test.cpp
   tracking/motion_test.cpp)
 target_link_libraries(conetrack-tests PRIVATE conetrack::recon conetrack::tracking conetrack::simulation GTest::gmock GTest::gtest_main)
 gtest_discover_tests(conetrack-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "core/image.h"
@@ -15,15 +16,25 @@ struct Candidate {
     double evidence = 0;  ///< The log of how much likelier the score is for the target than for anything else.
 };
 
-/// Finds candidates for one target. Frames come in order, from 0.
+/// The candidates in each of some frames.
+using Findings = std::vector<std::vector<Candidate>>;
+
+/// The most frames that a detector gets in one call.
+inline constexpr int frames_at_once = 64;
+
+/// Finds candidates for one target, using the current oneTBB arena. Call `study` or `start_live` first.
 class Detector {
 public:
     virtual ~Detector() = default;
 
-    /// Learns from a whole sequence before its first frame. Without this, the detector learns as frames come.
+    /// Learns from a whole sequence before its first frame.
     virtual void study(const ProjectionSource& frames, const Progress& progress) = 0;
 
-    virtual std::vector<Candidate> detect(int index, const Image& frame) = 0;
+    /// Frames will come one at a time, and be learnt from as they come.
+    virtual void start_live() = 0;
+
+    /// Frames come in order, from 0.
+    virtual Findings detect(int first_index, std::span<const Image> frames) = 0;
 };
 
 }  // namespace conetrack

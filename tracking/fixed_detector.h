@@ -1,13 +1,12 @@
 #pragma once
 
+#include <future>
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include "kernels/device.h"
-#include "tracking/detector.h"
-#include "tracking/image_ops.h"
-#include "tracking/layers.h"
+#include "tracking/box_model.h"
 
 namespace conetrack {
 
@@ -25,45 +24,38 @@ struct FixedOptions {
     std::optional<double> search_px;  ///< How far from the box to look. By default, 1.25 times its longer side.
 };
 
-/// Follows a box through frames from one angle. After Cui et al. (2007): templates for each breathing phase, static
-/// anatomy removed, and a vote among the near-best matches. The positions that their clinician marks are found here
-/// by separating the first breaths into a still and a moving layer.
+/// Follows a box through frames from one angle, with a BoxModel learnt from the first breaths. Live, it learns anew
+/// on another thread as they come.
 class FixedDetector final : public Detector {
 public:
     /// Throws SettingError if the box is not within the frame. The device must outlive the detector.
-    FixedDetector(const Device& device, PanelSize frame, const FixedOptions& options);
+    FixedDetector(Device& device, PanelSize frame, const FixedOptions& options);
 
     void study(const ProjectionSource& frames, const Progress& progress) override;
-    std::vector<Candidate> detect(int index, const Image& frame) override;
+    void start_live() override;
+    Findings detect(int first_index, std::span<const Image> frames) override;
 
 private:
-    struct Model {
-        Layers layers;
-        std::unique_ptr<Correlator> correlator;
-        double usual_score = 0;
-    };
+    using Training = std::vector<std::shared_ptr<const Image>>;
 
     [[nodiscard]] Image attenuation(const Image& frame) const;
     [[nodiscard]] Image prepared(const Image& frame) const;
-    [[nodiscard]] Image box_of(const Image& image) const;
-    void remember(const Image& frame);
-    void use_templates(Model& model, const std::vector<Image>& layers) const;
-    [[nodiscard]] std::vector<Candidate> candidates(const Model& model, const Image& image) const;
-    [[nodiscard]] std::vector<ShiftedFrame> follow(Model& model) const;
-    [[nodiscard]] Model learn_from(const Image& still, double& misfit) const;
-    void learn();
+    void inspect_first(const Image& frame);
+    void adopt(BoxModel model);
+    void learn_live(int index, const Image& image);
 
-    const Device* device_;
-    PanelSize frame_;
+    Device* device_;
     FixedOptions options_;
-    PanelSize box_;
-    int reach_ = 0;
+    BoxSearch search_;
     int stride_;
-    Region region_;
     double fine_px_ = 1;
-    std::vector<Image> training_;
-    bool studied_ = false;
-    Model model_;
+    std::unique_ptr<Correlator> correlator_;
+    std::optional<BoxModel> model_;
+
+    bool live_ = false;
+    Training training_;
+    int next_model_frame_ = 0;
+    std::future<BoxModel> next_model_;  ///< Last, since its destructor waits for a thread that reads the others.
 };
 
 }  // namespace conetrack

@@ -3,7 +3,22 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/image/image_simd.h"
+#include "kernels/line_integrals/line_integral_math.h"
+
 namespace conetrack {
+namespace {
+
+void add_blurred(const Image& image, double sigma_px, float gain, Image& sums) {
+    const auto reach = static_cast<int>(std::ceil(2.5 * sigma_px));
+    Eigen::ArrayXf taps =
+        (-0.5F * (Eigen::ArrayXf::LinSpaced(reach + 1, 0, static_cast<float>(reach / sigma_px))).square()).exp();
+    taps /= 2 * taps.sum() - taps[0];
+    add_convolved(fastest_simd_target(), image.data(), size_of(image), {taps.data(), taps.data() + taps.size()}, gain,
+                  sums.data());
+}
+
+}  // namespace
 
 Region Region::around(const Vector2& centre_px, int bin, PanelSize size) {
     Region region{.bin = bin, .size = size};
@@ -12,16 +27,24 @@ Region Region::around(const Vector2& centre_px, int bin, PanelSize size) {
 }
 
 Image Region::cut_from(const Image& frame) const {
-    Image fine =
-        extended_block(frame, corner_px.x(), corner_px.y(), {.columns = bin * size.columns, .rows = bin * size.rows});
-    fine = (fine.abs() < 1e12F).select(fine, 0);
-    Image sums = Image::Zero(size.rows, size.columns);
-    for (int row = 0; row < fine.rows(); ++row) {
+    const auto [columns, rows] = size_of(frame);
+    const int first = std::clamp(corner_px.x(), 0, columns - 1);
+    Image sums(1, std::clamp(corner_px.x() + bin * size.columns, first + 1, columns) - first);
+    Image means(size.rows, size.columns);
+    for (int row = 0; row < size.rows; ++row) {
+        sums.setZero();
         for (int part = 0; part < bin; ++part) {
-            sums.row(row / bin) += fine(row, Eigen::seqN(part, size.columns, bin));
+            add_bounded(fastest_simd_target(), &frame(std::clamp(corner_px.y() + row * bin + part, 0, rows - 1), first),
+                        largest_line_integral, pixels_of(sums));
+        }
+        const Image line = extended_block(sums, corner_px.x() - first, 0, {.columns = bin * size.columns, .rows = 1});
+        means.row(row) = line(0, Eigen::seqN(0, size.columns, bin));
+        for (int part = 1; part < bin; ++part) {
+            means.row(row) += line(0, Eigen::seqN(part, size.columns, bin));
         }
     }
-    return sums / static_cast<float>(bin * bin);
+    means /= static_cast<float>(bin * bin);
+    return means;
 }
 
 Image extended_block(const Image& image, int x, int y, PanelSize size) {
@@ -48,42 +71,32 @@ Image sampled_block(const Image& image, const Vector2& corner, PanelSize size) {
 }
 
 Image blurred(const Image& image, double sigma_px) {
-    const auto [columns, rows] = size_of(image);
-    const auto reach = static_cast<int>(std::ceil(2.5 * sigma_px));
-    Eigen::ArrayXf taps =
-        (-0.5F * (Eigen::ArrayXf::LinSpaced(reach + 1, 0, static_cast<float>(reach / sigma_px))).square()).exp();
-    taps /= 2 * taps.sum() - taps[0];
-    const Image padded =
-        extended_block(image, -reach, -reach, {.columns = columns + 2 * reach, .rows = rows + 2 * reach});
-    Image result(rows, columns);
-    Eigen::Array<float, 1, Eigen::Dynamic> line;
-    for (int row = 0; row < rows; ++row) {
-        line = taps[0] * padded.row(row + reach);
-        for (int k = 1; k <= reach; ++k) {
-            line += taps[k] * (padded.row(row + reach - k) + padded.row(row + reach + k));
-        }
-        result.row(row) = taps[0] * line.segment(reach, columns);
-        for (int k = 1; k <= reach; ++k) {
-            result.row(row) += taps[k] * (line.segment(reach - k, columns) + line.segment(reach + k, columns));
-        }
-    }
-    return result;
+    Image sums = Image::Zero(image.rows(), image.cols());
+    add_blurred(image, sigma_px, 1, sums);
+    return sums;
 }
 
-Image band_passed(const Image& image, double fine_px, double coarse_px) {
+Image band_passed(Image image, double fine_px, double coarse_px) {
     // Without its level, a flat image gives exactly 0.
-    const Image relative = image - image(0, 0);
-    return blurred(relative, fine_px) - blurred(relative, coarse_px);
+    image -= float{image(0, 0)};
+    Image sums = blurred(image, fine_px);
+    add_blurred(image, coarse_px, -1, sums);
+    return sums;
 }
 
-Image attenuation_of(const Image& intensities) {
-    const float darkest = std::max(1e-3F * intensities.abs().mean(), 1e-30F);
-    return -intensities.max(darkest).log();
+Image attenuation_of(Image intensities) {
+    to_attenuation(fastest_simd_target(), std::max(1e-3F * intensities.abs().mean(), 1e-30F), pixels_of(intensities));
+    return intensities;
+}
+
+Image transmission_of(Image attenuation) {
+    to_transmission(fastest_simd_target(), pixels_of(attenuation));
+    return attenuation;
 }
 
 double correlation(const Image& a, const Image& b) {
-    const Image centred_a = a - a.mean();
-    const Image centred_b = b - b.mean();
+    const auto centred_a = a - a.mean();
+    const auto centred_b = b - b.mean();
     const double norms = std::sqrt(double{centred_a.square().sum()} * centred_b.square().sum());
     return norms > 0 ? (centred_a * centred_b).sum() / norms : 0;
 }

@@ -34,17 +34,15 @@ Image sampled_block(const Image& image, const Vector2& corner, PanelSize size);
 Image blurred(const Image& image, double sigma_px);
 
 /// A difference of Gaussians.
-Image band_passed(const Image& image, double fine_px, double coarse_px);
+Image band_passed(Image image, double fine_px, double coarse_px);
 
 /// -ln of the intensities, which makes attenuation additive and a change of exposure a constant.
-Image attenuation_of(const Image& intensities);
+Image attenuation_of(Image intensities);
+
+Image transmission_of(Image attenuation);
 
 /// Pearson's coefficient, or 0 if either image is flat.
 double correlation(const Image& a, const Image& b);
-
-inline PanelSize size_of(const Image& image) {
-    return {.columns = static_cast<int>(image.cols()), .rows = static_cast<int>(image.rows())};
-}
 
 inline bool contains(PanelSize size, const Vector2& px) {
     return px.minCoeff() >= 0 && px.x() <= size.columns - 1 && px.y() <= size.rows - 1;

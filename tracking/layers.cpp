@@ -35,7 +35,7 @@ void Layers::fit(const std::vector<ShiftedFrame>& frames, int rounds) {
 }
 
 std::vector<std::vector<ShiftedFrame>> group_by_phase(const std::vector<ShiftedFrame>& frames) {
-    constexpr std::size_t levels = 4;
+    constexpr std::size_t levels = most_phases / 2;
     std::vector<Vector2> shifts(frames.size());
     std::ranges::transform(frames, shifts.begin(), &ShiftedFrame::shift);
     const std::vector<double> depths = along_main_direction(shifts);

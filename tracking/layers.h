@@ -25,6 +25,8 @@ struct Layers {
     [[nodiscard]] Image rendered(const Vector2& shift) const;
 };
 
+inline constexpr int most_phases = 8;
+
 /// Groups frames by breathing phase: by their place along the main direction of motion, and whether they are going
 /// out or coming back. Groups too small to average are left out.
 std::vector<std::vector<ShiftedFrame>> group_by_phase(const std::vector<ShiftedFrame>& frames);

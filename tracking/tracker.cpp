@@ -5,10 +5,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernels/cpu/parallel.h"
+
 namespace conetrack {
 namespace {
 
 constexpr std::size_t most_rays = 2000;
+constexpr std::size_t batch_bytes = 128U << 20U;
 
 TrackPoint point_of(const Sighting& sighting) {
     return {.px = sighting.target ? std::optional(sighting.target->px) : std::nullopt,
@@ -48,12 +51,19 @@ std::vector<std::vector<TrackPoint>> track_sequence(std::span<const std::unique_
         detector->study(frames, progress);
     }
     std::vector<TrackFilter> filters(detectors.size(), TrackFilter(true));
-    for (int index = 0; index < count; ++index) {
-        const Image frame = read_image(frames, index);
+    const auto batch = static_cast<int>(
+        std::clamp<std::size_t>(batch_bytes / sizeof(float) / frames.shape().panel.pixels(), 1, frames_at_once));
+    std::vector<Image> images;
+    for (int first = 0; first < count; first += batch) {
+        images.resize(std::min(batch, count - first));
+        for_each_index(static_cast<int>(images.size()), [&](int k) { read_image(frames, first + k, images[k]); });
         for (std::size_t target = 0; target < detectors.size(); ++target) {
-            filters[target].push(detectors[target]->detect(index, frame), options.step_s);
+            int index = first;
+            for (std::vector<Candidate>& found : detectors[target]->detect(first, images)) {
+                filters[target].push(std::move(found), options.step_before_s(index++));
+            }
         }
-        progress.report("Tracking", (index + 1.0) / count);
+        progress.report("Tracking", static_cast<double>(first + std::ssize(images)) / count);
     }
     std::vector<std::vector<TrackPoint>> tracks;
     for (const TrackFilter& filter : filters) {
@@ -69,15 +79,19 @@ LiveTracker::LiveTracker(std::unique_ptr<Detector> detector, TrackOptions option
     : detector_(std::move(detector)),
       options_(std::move(options)),
       depth_(most_rays),
-      predictor_(options_.latency_s, options_.step_s) {}
+      predictor_(options_.latency_s, options_.step_s) {
+    detector_->start_live();
+}
 
 TrackPoint LiveTracker::push(const Image& frame) {
     const int index = frames_++;
-    TrackPoint point = point_of(filter_.push(detector_->detect(index, frame), options_.step_s));
+    TrackPoint point =
+        point_of(filter_.push(std::move(detector_->detect(index, {&frame, 1}).front()), options_.step_before_s(index)));
     if (point.px && index < std::ssize(options_.views)) {
         const Ray ray = Ray::through(options_.views[index], *point.px);
         depth_.add(ray);
-        depth_.refine(4);
+        // A fit to many rays hardly moves with one more, and its steps cost the most.
+        depth_.refine(std::clamp(800 / frames_, 1, 4));
         point.position = depth_.locate(ray);
     }
     if (const auto ahead =

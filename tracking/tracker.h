@@ -36,6 +36,11 @@ struct TrackOptions {
     double step_s = 0.1;              ///< The usual time between frames.
     double latency_s = 0;             ///< How far ahead a LiveTracker predicts.
     std::vector<ViewGeometry> views;  ///< One for each frame, or none.
+    std::vector<double> times_s{};    ///< The same. Without them, frames are `step_s` apart.
+
+    [[nodiscard]] double step_before_s(int frame) const {
+        return frame > 0 && frame < std::ssize(times_s) ? times_s[frame] - times_s[frame - 1] : step_s;
+    }
 };
 
 /// Tracks each target through a whole sequence, using later frames as well as earlier ones. Reads the frames once.

@@ -5,8 +5,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "datasets/dicom_header.h"
 #include "datasets/file_names.h"
 #include "datasets/rtk_geometry.h"
+#include "datasets/sequence.h"
+#include "datasets/video.h"
 #include "workflows/scan.h"
 
 namespace conetrack {
@@ -50,6 +53,18 @@ void add_images(Facts& facts, const ImageStack& stack) {
     }
 }
 
+void add_sequence(Facts& facts, const Sequence& sequence) {
+    add_images(facts, sequence.stack);
+    const std::vector<double>& times_s = sequence.times_s;
+    facts.emplace_back("frames a second",
+                       times_s.size() > 1
+                           ? fmt::format("{:.4g}", static_cast<double>(times_s.size() - 1) / times_s.back())
+                           : "not given");
+    facts.emplace_back("pixel size", sequence.pitch_mm
+                                         ? fmt::format("{:.4g} mm at the panel", fmt::join(*sequence.pitch_mm, " x "))
+                                         : "not given");
+}
+
 /// A volume may well lie beside a geometry.xml that is not its own.
 bool is_described_by_geometry(const ScanSettings& settings, const ImageStack& stack) {
     const std::filesystem::path& file = stack.series.files.front();
@@ -65,6 +80,10 @@ Facts describe_file(const ScanSettings& settings, const JobListener& listener) {
     Facts facts;
     if (has_ending(settings.scan, {".xml"})) {
         add_orbit(facts, read_rtk_geometry(settings.scan));
+        return facts;
+    }
+    if (is_video(settings.scan) || DicomHeader::read(settings.scan)) {
+        add_sequence(facts, open_sequence(settings.scan));
         return facts;
     }
     ImageStack stack = open_projections(settings, listener);

@@ -47,14 +47,6 @@ std::unique_ptr<Device> announce(OpenedDevice opened, const JobListener& listene
     return std::move(opened.device);
 }
 
-std::unique_ptr<Device> open_host_device(const ComputeSettings& settings) {
-    if (settings.device.starts_with("cuda")) {
-        throw DeviceError("this command has no GPU kernels; use --device cpu");
-    }
-    return open_device({.name = settings.device == "auto" ? "cpu" : settings.device, .threads = settings.threads})
-        .device;
-}
-
 std::optional<Vector3> point_setting(const std::vector<double>& values, const char* name) {
     return values.empty() ? std::nullopt : std::optional(Vector3(three(values, name, false, false).data()));
 }

@@ -27,9 +27,6 @@ DeviceOptions device_options(const ComputeSettings& settings);
 /// Tells the listener, in one line, if "auto" had to take the CPU.
 std::unique_ptr<Device> announce(OpenedDevice opened, const JobListener& listener);
 
-/// For jobs whose kernels run only on the CPU. Throws DeviceError if the settings name a GPU.
-std::unique_ptr<Device> open_host_device(const ComputeSettings& settings);
-
 /// None for an empty list. Throws SettingError unless it has three numbers.
 std::optional<Vector3> point_setting(const std::vector<double>& values, const char* name);
 

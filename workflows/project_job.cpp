@@ -49,7 +49,7 @@ void run_project(const ProjectSettings& settings, const JobListener& listener) {
         throw SettingError("name the volume to project, and with -o the stack to write");
     }
     check_volume_name(settings.output);
-    const auto device = open_host_device(settings.compute);
+    const auto device = announce(open_device(device_options(settings.compute)), listener);
     const VirtualScanner scanner(settings.orbit);
     const auto geometry_file = std::filesystem::path(settings.output).concat(".xml");
     const auto inputs = with_files_of({}, {settings.volume, settings.orbit.geometry});
@@ -63,19 +63,16 @@ void run_project(const ProjectSettings& settings, const JobListener& listener) {
 
     const Volume volume = read_attenuation(settings, listener);
     const Vector3 isocentre = isocentre_of(settings, volume.grid(), listener);
-    const auto projector = device->projector(volume);
-    device->with_threads([&] {
-        fill_slices(stack, "Projecting", listener.progress, [&](int index, std::span<float> pixels) {
-            ViewGeometry view = scanner.geometry.views[index];
-            view.source_mm += isocentre;
-            view.first_pixel_mm += isocentre;
-            Image image = projector->project(view, scanner.geometry.panel);
-            std::ranges::copy(pixels_of(image), pixels.begin());
-        });
-    });
+    ScanGeometry geometry = scanner.geometry;
+    for (ViewGeometry& view : geometry.views) {
+        view.source_mm += isocentre;
+        view.first_pixel_mm += isocentre;
+    }
+    const ProjectionReport report = device->project(volume, geometry, stack, listener.progress);
     write_volume(stack, stack_file);
     outputs.emplace_back(geometry_file).write(rtk_geometry_text(scanner.poses));
-    outputs.emplace_back(record_file(settings.output)).write(settings_text(settings, common_record(*device, inputs)));
+    outputs.emplace_back(record_file(settings.output))
+        .write(settings_text(settings, common_record(*device, inputs, {{"kernel", report.variant}})));
     commit_all(outputs, listener.progress);
     listener.note(fmt::format("Wrote {}: {} views of {} x {} pixels", settings.output.string(), scanner.poses.size(),
                               scanner.layout.size.columns, scanner.layout.size.rows));

@@ -7,6 +7,7 @@
 #include "datasets/rtk_geometry.h"
 #include "datasets/simulated_scan.h"
 #include "datasets/volume_file.h"
+#include "kernels/cpu/parallel.h"
 #include "workflows/settings_file.h"
 #include "workflows/virtual_scanner.h"
 
@@ -33,7 +34,7 @@ void prepare_folder(const fs::path& folder) {
 
 Volume sampled(const Phantom& phantom, const Grid& grid, const Progress& progress) {
     Volume volume(grid);
-    fill_slices(volume, "Sampling", progress, [&](int z, std::span<float> slice) { phantom.sample(grid, z, slice); });
+    for_each_index(grid.size[2], "Sampling", progress, [&](int z) { phantom.sample(grid, z, volume.slice(z)); });
     return volume;
 }
 
@@ -80,18 +81,16 @@ void run_simulate(const SimulateSettings& settings, const JobListener& listener)
                          output("truth.mha"));
         }
         if (settings.breathing) {
-            const Grid plan = Grid::centred({256, 192, 100}, {1, 1, 1.5}, -Phantom::tumour().centre_mm);
-            Volume ct = sampled(still, plan, listener.progress);
+            Volume ct = sampled(still, Phantom::planning_grid(), listener.progress);
             to_hounsfield(ct, water_per_mm);
             write_volume(ct, output("ct.mha"));
-            const Phantom target(
-                {{.centre_mm = Vector3::Zero(), .half_axes_mm = Phantom::tumour().half_axes_mm, .added_per_mm = 1}});
-            write_volume(sampled(target, Grid::centred({40, 40, 40}, Vector3::Ones()), listener.progress),
-                         output("target.mha"));
+            write_volume(
+                sampled(Phantom::resting_target(), Grid::centred({40, 40, 40}, Vector3::Ones()), listener.progress),
+                output("target.mha"));
             output("truth.csv").write(breathing_truth(scanner.geometry, settings.fps));
         }
-        fill_slices(stack, "Projecting", listener.progress,
-                    [&](int view, std::span<float> image) { scan.read_view(view, std::as_writable_bytes(image)); });
+        for_each_index(scanner.geometry.view_count(), "Projecting", listener.progress,
+                       [&](int view) { scan.read_as_float(view, stack.slice(view)); });
     });
     write_volume(stack, output("projections.mha"));
     output("geometry.xml").write(rtk_geometry_text(scanner.poses));

@@ -44,6 +44,13 @@ void check_choices(const TrackSettings& s) {
             "the report and the track need different names");
 }
 
+/// Starting a GPU takes longer than tracking a usual sequence on the CPU, so it is used only by name.
+DeviceOptions options_for(const ComputeSettings& settings) {
+    DeviceOptions options = device_options(settings);
+    options.name = options.name == "auto" ? "cpu" : options.name;
+    return options;
+}
+
 /// The sequence, with what the settings add to it.
 Sequence load_sequence(const TrackSettings& settings, const JobListener& listener) {
     Sequence sequence = open_sequence(settings.sequence);
@@ -85,7 +92,7 @@ struct Setup {
     TrackResult result;
 };
 
-void set_up_boxes(const TrackSettings& settings, const Sequence& sequence, bool intensities, const Device& device,
+void set_up_boxes(const TrackSettings& settings, const Sequence& sequence, bool intensities, Device& device,
                   Setup& setup) {
     const StackShape shape = sequence.stack.source->shape();
     for (std::size_t first = 0; first < settings.roi.size(); first += 4) {
@@ -133,7 +140,7 @@ PlanningLayers load_plan(const TrackSettings& settings, const RotatingOptions& o
             listener.note(fmt::format("No --isocenter was given: taking the target's centroid, {:.1f}",
                                       fmt::join(isocentre, ",")));
         }
-        return split_planning_ct(ct.values, mask, isocentre, RotatingDetector::reach_mm(options));
+        return split_planning_ct(ct.values, mask, isocentre, PlannedViews::reach_mm(options.search_mm));
     } catch (const SettingError& error) {
         throw FileError(settings.target, error.what());
     }
@@ -141,6 +148,10 @@ PlanningLayers load_plan(const TrackSettings& settings, const RotatingOptions& o
 
 void set_up_plan(const TrackSettings& settings, Sequence& sequence, bool intensities, Device& device,
                  const JobListener& listener, Setup& setup) {
+    if (sequence.is_logarithmic && settings.values.empty()) {
+        throw FileError(settings.sequence,
+                        "has logarithmic pixels (Pixel Intensity Relationship LOG), and a plan needs linear ones");
+    }
     const ScanGeometry geometry = load_geometry(settings, sequence, listener);
     const RotatingOptions options{.intensities = intensities,
                                   .search_mm = settings.search_mm.value_or(RotatingOptions().search_mm)};
@@ -169,8 +180,9 @@ void track_live(Setup& setup, const ProjectionSource& frames, const Progress& pr
     for (auto& detector : setup.detectors) {
         trackers.emplace_back(std::move(detector), setup.options);
     }
+    Image frame;
     for (int index = 0; index < frames.shape().views; ++index) {
-        const Image frame = read_image(frames, index);
+        read_image(frames, index, frame);
         for (std::size_t target = 0; target < trackers.size(); ++target) {
             setup.result.targets[target].points.push_back(trackers[target].push(frame));
         }
@@ -224,7 +236,7 @@ void tell_outcome(const TrackSettings& settings, const TrackResult& result, cons
 void run_track(const TrackSettings& settings, const JobListener& listener) {
     check_settings(settings);
     check_choices(settings);
-    const auto device = open_host_device(settings.compute);
+    const auto device = open_device(options_for(settings.compute)).device;
     Sequence sequence = load_sequence(settings, listener);
     const ProjectionSource& frames = *sequence.stack.source;
     const TrackTruth truth =
@@ -240,11 +252,14 @@ void run_track(const TrackSettings& settings, const JobListener& listener) {
     const PendingFile* report = settings.report.empty() ? nullptr : &outputs.emplace_back(settings.report);
 
     Setup setup;
-    setup.options = {.step_s = usual_step_s(sequence.times_s), .latency_s = settings.latency.value_or(0), .views = {}};
+    setup.options = {.step_s = usual_step_s(sequence.times_s),
+                     .latency_s = settings.latency.value_or(0),
+                     .views = {},
+                     .times_s = sequence.times_s};
     setup.result.times_s = sequence.times_s;
     setup.result.has_prediction = settings.latency.has_value();
-    const bool intensities =
-        settings.values.empty() ? sequence.stack.has_integer_pixels : settings.values == "intensities";
+    const bool intensities = settings.values.empty() ? sequence.stack.has_integer_pixels && !sequence.is_logarithmic
+                                                     : settings.values == "intensities";
     device->with_threads([&] {
         if (settings.roi.empty()) {
             set_up_plan(settings, sequence, intensities, *device, listener, setup);

@@ -8,31 +8,35 @@
 namespace conetrack {
 namespace {
 
+struct Protocol {
+    ScanGeometry geometry;
+    Grid grid;
+};
+
 /// A binned and a full-resolution panel, each with a centred grid and with one a little off centre, which takes
 /// the kernel that measured geometries do.
-std::vector<FbpPlan> common_plans(const FdkOptions& options) {
-    std::vector<FbpPlan> plans;
+std::vector<Protocol> common_protocols() {
+    std::vector<Protocol> protocols;
     for (const int binning : {2, 1}) {
-        OrbitSettings protocol;
-        protocol.panel = {1024 / binning, 768 / binning};
-        protocol.pitch = 0.388 * binning;
+        OrbitSettings orbit;
+        orbit.panel = {1024 / binning, 768 / binning};
+        orbit.pitch = 0.388 * binning;
         const int side = 512 / binning;
         for (const double height_mm : {0.0, 1.0}) {
-            const Grid grid =
-                Grid::centred({side, side, side}, Vector3::Constant(0.5 * binning), Vector3(0, 0, height_mm));
-            plans.push_back(plan_fdk(VirtualScanner(protocol).geometry, grid, options));
+            protocols.push_back({.geometry = VirtualScanner(orbit).geometry,
+                                 .grid = Grid::centred({side, side, side}, Vector3::Constant(0.5 * binning),
+                                                       Vector3(0, 0, height_mm))});
         }
     }
-    return plans;
+    return protocols;
 }
 
-std::vector<FbpPlan> plans_for(const TuneSettings& settings, const JobListener& listener) {
-    const FdkOptions options = fdk_options(settings.method);
+std::vector<Protocol> protocols_for(const TuneSettings& settings, const JobListener& listener) {
     if (settings.input.scan.empty()) {
-        return common_plans(options);
+        return common_protocols();
     }
     const Scan scan = with_geometry(open_projections(settings.input, listener), settings.input, listener);
-    return {plan_fdk(scan.geometry, job_grid(settings.grid, scan.orbit, scan.coverage), options)};
+    return {{.geometry = scan.geometry, .grid = job_grid(settings.grid, scan.orbit, scan.coverage)}};
 }
 
 }  // namespace
@@ -41,8 +45,18 @@ std::vector<TuningResult> run_tune(const TuneSettings& settings, const JobListen
     check_settings(settings);
     const auto device = announce(open_device(device_options(settings.compute)), listener);
     std::vector<TuningResult> results;
-    for (const FbpPlan& plan : plans_for(settings, listener)) {
+    const FdkOptions options = fdk_options(settings.method);
+    for (const auto& [geometry, grid] : protocols_for(settings, listener)) {
+        FbpPlan plan = plan_fdk(geometry, grid, options);
         std::ranges::move(device->tune(plan, listener.progress), std::back_inserter(results));
+        // The next scan of this protocol may have metal, and then takes float32.
+        if (!options.precision && !settings.input.scan.empty()) {
+            plan.precision = Precision::full;
+            std::ranges::move(device->tune(plan, listener.progress), std::back_inserter(results));
+        }
+        if (grid.centre_mm().isZero() || !settings.input.scan.empty()) {
+            std::ranges::move(device->tune_projection(grid, geometry, listener.progress), std::back_inserter(results));
+        }
     }
     return results;
 }

@@ -1,9 +1,6 @@
 #include "workflows/virtual_scanner.h"
 
-#include <oneapi/tbb/parallel_for.h>
-
-#include <mutex>
-
+#include "core/error.h"
 #include "datasets/rtk_geometry.h"
 
 namespace conetrack {
@@ -27,18 +24,6 @@ Volume VirtualScanner::empty_stack() const {
     return Volume({.size = {layout.size.columns, layout.size.rows, geometry.view_count()},
                    .spacing_mm = {layout.steps_mm(0, 0), layout.steps_mm(1, 1), 1},
                    .origin_mm = {layout.first_pixel_mm.x(), layout.first_pixel_mm.y(), 0}});
-}
-
-void fill_slices(Volume& volume, std::string_view stage, const Progress& progress,
-                 const std::function<void(int, std::span<float>)>& fill) {
-    const int slices = volume.grid().size[2];
-    std::mutex reporting;
-    int done = 0;
-    tbb::parallel_for(0, slices, [&](int z) {
-        fill(z, volume.slice(z));
-        const std::scoped_lock lock(reporting);
-        progress.report(stage, static_cast<double>(++done) / slices);
-    });
 }
 
 }  // namespace conetrack

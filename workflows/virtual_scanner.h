@@ -1,10 +1,7 @@
 #pragma once
 
-#include <functional>
-#include <span>
 #include <vector>
 
-#include "core/progress.h"
 #include "core/volume.h"
 #include "workflows/settings.h"
 
@@ -21,9 +18,5 @@ struct VirtualScanner {
     /// With the panel's coordinates, as RTK expects them.
     [[nodiscard]] Volume empty_stack() const;
 };
-
-/// Calls `fill` for every slice, on the threads of the current oneTBB arena.
-void fill_slices(Volume& volume, std::string_view stage, const Progress& progress,
-                 const std::function<void(int, std::span<float>)>& fill);
 
 }  // namespace conetrack

@@ -1,70 +1,73 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <span>
+#include <string>
 #include <vector>
 
-#include "core/image.h"
+#include "kernels/correlation/peaks.h"
+#include "kernels/correlation/template_set.h"
 
 namespace conetrack {
 
-/// The score where a window is flat, so that correlation is undefined. It is below every real score.
-inline constexpr float no_match = -2;
+/// A CPU takes `direct` for `tensor`.
+enum class CorrelationForm : std::uint8_t { fastest, direct, tensor, fft };
 
-/// Templates of one size, each with its mean removed and its energy made 1.
-class TemplateSet {
-public:
-    /// Only pixels where `mask` is not 0 count, if one is given. Throws SettingError for a flat template.
-    explicit TemplateSet(const std::vector<Image>& templates, const Image& mask = {});
+struct CorrelationSizes {
+    PanelSize window;
+    PanelSize pattern;
+    int templates = 1;  ///< The most that a set will hold.
+    int batch = 1;      ///< How many windows usually come at once. Any number may.
 
-    /// Whether the image has enough contrast to be a template.
-    static bool has_contrast(const Image& image);
+    [[nodiscard]] PanelSize map() const {
+        return {.columns = window.columns - pattern.columns + 1, .rows = window.rows - pattern.rows + 1};
+    }
 
-    /// Consecutive pixels of one row of the mask.
-    struct Run {
-        int row;
-        int first;
-        int end;
-    };
-
-    [[nodiscard]] const std::vector<Image>& images() const { return images_; }
-    [[nodiscard]] int rows() const { return static_cast<int>(images_.front().rows()); }
-    [[nodiscard]] int columns() const { return static_cast<int>(images_.front().cols()); }
-    [[nodiscard]] int count() const { return static_cast<int>(images_.size()); }
-    [[nodiscard]] const std::vector<Run>& mask_runs() const { return runs_; }  ///< Empty without a mask.
-    [[nodiscard]] double counted_pixels() const { return counted_pixels_; }
-
-private:
-    std::vector<Image> images_;
-    std::vector<Run> runs_;
-    double counted_pixels_ = 0;
+    /// Throws SettingError or LimitError.
+    void validate() const;
 };
 
-enum class CorrelationForm : std::uint8_t { fastest, direct, fft };
+struct CorrelationReport {
+    std::string variant;
+    double kernel_seconds = 0;  ///< On a GPU, for the last batches: from windows on the card to results on the host.
+};
 
-/// Zero-mean normalised correlation of a set of templates with windows of one size. It serves one thread at a time.
+/// Zero-mean normalised correlation of a set of templates with windows of one size. It serves one thread at a time,
+/// and spreads several windows over the current oneTBB arena.
 class Correlator {
 public:
+    /// One map for each template. Entry (y, x) is for the template's corner at (x, y) of the window, and is in
+    /// [-1, 1] or `no_match`.
+    using MapsObserver = std::function<void(int window, std::span<const Image> maps)>;
+
     virtual ~Correlator() = default;
 
-    /// One map for each template, valid until the next call. Entry (y, x) is for the template's corner at (x, y) of
-    /// the window, and is in [-1, 1] or `no_match`.
-    virtual const std::vector<Image>& scores(const Image& window) = 0;
+    void set_templates(const TemplateSet& templates);
+
+    /// Calls `take` once for each window, on any thread.
+    void scores(std::span<const Image> windows, const MapsObserver& take);
+
+    /// Each template's highest peak in each window, as [window][template].
+    std::vector<std::optional<Peak>> peaks(std::span<const Image> windows);
+
+    [[nodiscard]] virtual CorrelationReport report() const = 0;
+    [[nodiscard]] const CorrelationSizes& sizes() const { return sizes_; }
+
+protected:
+    explicit Correlator(const CorrelationSizes& sizes) : sizes_(sizes) {}
+
+    [[nodiscard]] int template_count() const { return template_count_; }
+
+private:
+    virtual void load_templates(const TemplateSet& templates) = 0;
+    virtual void compute_scores(std::span<const Image> windows, const MapsObserver& take) = 0;
+    virtual void compute_peaks(std::span<const Image> windows, std::span<std::optional<Peak>> peaks) = 0;
+    void check(std::span<const Image> windows) const;
+
+    CorrelationSizes sizes_;
+    int template_count_ = 0;
 };
-
-struct Peak {
-    Vector2 place;  ///< In the map, to a fraction of a pixel.
-    double score = 0;
-    bool on_border = false;  ///< The true peak may lie outside the search.
-};
-
-/// Fits a parabola along each axis.
-Peak refine_peak(const Image& scores, int x, int y);
-
-/// None if the whole map is `no_match`. Of equal scores, the first in reading order wins.
-std::optional<Peak> highest_peak(const Image& scores);
-
-/// The highest local maxima above 0, best first.
-std::vector<Peak> highest_peaks(const Image& scores, int most);
 
 }  // namespace conetrack

@@ -1,219 +1,270 @@
 #include "kernels/correlation/cpu_correlator.h"
 
 #include <hwy/aligned_allocator.h>
+#include <oneapi/tbb/enumerable_thread_specific.h>
 
 #include <algorithm>
-#include <cmath>
-#include <complex>
-#include <numeric>
-#include <utility>
 
-#include "core/error.h"
 #include "core/numbers.h"
+#include "kernels/correlation/correlation_simd.h"
 #include "kernels/cpu/fftw_plan.h"
+#include "kernels/cpu/parallel.h"
 
 namespace conetrack {
 namespace {
 
-using Doubles = Eigen::Array<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 using Floats = hwy::AlignedVector<float>;
 using Rows = Eigen::Map<Image, 0, Eigen::OuterStride<>>;
 
+/// One thread's memory.
+struct Workspace {
+    Image scaled;
+    Eigen::ArrayXXd row_sums;  ///< A column for each row of the window: its values and squares before each pixel.
+    Image inverse_norms;
+    Floats prepared;
+    Floats products;
+    Floats transformed;
+    std::vector<Image> maps;
+};
+
 /// What both forms share. The window loses its mean first, and its sums are float64, so brightness costs no precision.
 class NormalisingCorrelator : public Correlator {
-public:
-    NormalisingCorrelator(TemplateSet templates, PanelSize window)
-        : templates_(std::move(templates)),
-          window_(window),
-          shifts_x_(window.columns - templates_.columns() + 1),
-          shifts_y_(window.rows - templates_.rows() + 1),
-          maps_(templates_.count()) {}
-
-    const std::vector<Image>& scores(const Image& window) final {
-        if (window.cols() != window_.columns || window.rows() != window_.rows) {
-            throw SettingError("the window is not of the size that the correlator was made for");
-        }
-        const double mean = window.cast<double>().mean();
-        const Image centred =
-            std::isfinite(mean) ? Image(window - static_cast<float>(mean)) : Image::Zero(window.rows(), window.cols());
-        const Image scales = inverse_norms(centred);
-        const Image floors = (scales == 0).select(Image::Constant(shifts_y_, shifts_x_, no_match), 0);
-        prepare(centred);
-        for (int index = 0; index < templates_.count(); ++index) {
-            maps_[index] = (products(index) * scales).min(1).max(-1) + floors;
-        }
-        return maps_;
-    }
-
 protected:
-    virtual void prepare(const Image& centred) = 0;
-    virtual Rows products(int template_index) = 0;
+    NormalisingCorrelator(SimdTarget target, const CorrelationSizes& sizes) : Correlator(sizes), target_(target) {}
 
-    [[nodiscard]] const TemplateSet& templates() const { return templates_; }
-    [[nodiscard]] int shifts_x() const { return shifts_x_; }
-    [[nodiscard]] int shifts_y() const { return shifts_y_; }
+    [[nodiscard]] SimdTarget target() const { return target_; }
+
+    /// `products` has the given steps along x and y.
+    void store_scores(const float* products, int step, int pitch, Workspace& space, int pattern) const {
+        const auto [columns, rows] = sizes().map();
+        space.maps[pattern].resize(rows, columns);
+        normalise_products(target_, {.products = products,
+                                     .step = step,
+                                     .pitch = pitch,
+                                     .inverse_norms = space.inverse_norms.data(),
+                                     .columns = columns,
+                                     .rows = rows,
+                                     .scores = space.maps[pattern].data()});
+    }
 
 private:
-    /// Sums of `values` under the template at each shift.
-    [[nodiscard]] Doubles window_sums(Doubles values) const {
-        const bool whole = templates_.mask_runs().empty();
-        if (whole) {  // Collapse the template's height first, which leaves one run for each row of shifts.
-            for (Eigen::Index row = values.rows() - 2; row >= 0; --row) {
-                values.row(row) += values.row(row + 1);
-            }
-            for (Eigen::Index row = 0; row + 1 < shifts_y_; ++row) {
-                values.row(row) -= values.row(row + templates_.rows());
-            }
-        }
-        Doubles before(whole ? shifts_y_ : values.rows(), values.cols() + 1);
-        for (Eigen::Index row = 0; row < before.rows(); ++row) {
-            before(row, 0) = 0;
-            std::partial_sum(&values(row, 0), &values(row, 0) + values.cols(), &before(row, 1));
-        }
-        Doubles sums = Doubles::Zero(shifts_y_, shifts_x_);
-        for (const auto& run : whole
-                                   ? std::vector<TemplateSet::Run>{{.row = 0, .first = 0, .end = templates_.columns()}}
-                                   : templates_.mask_runs()) {
-            sums += before.block(run.row, run.end, shifts_y_, shifts_x_) -
-                    before.block(run.row, run.first, shifts_y_, shifts_x_);
-        }
-        return sums;
+    virtual void pack(const std::vector<Image>& templates) = 0;
+
+    /// From `scaled` to `maps`.
+    virtual void multiply(Workspace& space) const = 0;
+
+    void load_templates(const TemplateSet& templates) final {
+        mask_ = templates.mask();
+        counted_pixels_ = templates.counted_pixels();
+        pack(templates.images());
     }
 
-    /// 0 where the contrast is lost in the rounding of the float32 products.
-    [[nodiscard]] Image inverse_norms(const Image& centred) const {
-        const double pixels = templates_.counted_pixels();
-        const Doubles energy =
-            window_sums(centred.cast<double>().square()) - window_sums(centred.cast<double>()).square() / pixels;
-        const double least = std::max(1e-11 * pixels * std::pow(centred.abs().maxCoeff(), 2), 1e-30);
-        return (energy > least).select(energy.rsqrt(), 0).cast<float>();
+    void compute_scores(std::span<const Image> windows, const MapsObserver& take) final {
+        for_each_index(static_cast<int>(windows.size()), [&](int index) {
+            Workspace& space = workspaces_.local();
+            const Image& window = windows[index];
+            // Sums from the first pixel keep the mean's precision on a bright window.
+            const float mean = window(0, 0) + (window - window(0, 0)).mean();
+            const float scale = window_scale(mean, window.minCoeff(), window.maxCoeff());
+            if (scale > 0) {
+                space.scaled = (window - mean) * scale;
+            } else {
+                space.scaled.setZero(window.rows(), window.cols());
+            }
+            find_norms(space);
+            space.maps.resize(template_count());
+            multiply(space);
+            take(index, space.maps);
+        });
     }
 
-    TemplateSet templates_;
-    PanelSize window_;
-    int shifts_x_;
-    int shifts_y_;
-    std::vector<Image> maps_;
+    void compute_peaks(std::span<const Image> windows, std::span<std::optional<Peak>> peaks) final {
+        compute_scores(windows, [&](int window, std::span<const Image> maps) {
+            std::ranges::transform(maps, peaks.subspan(window * maps.size()).begin(), highest_peak);
+        });
+    }
+
+    void find_norms(Workspace& space) const {
+        const Image& window = space.scaled;
+        space.row_sums.resize(2 * (window.cols() + 1), window.rows());
+        for (Eigen::Index row = 0; row < window.rows(); ++row) {
+            Eigen::Array2d before = Eigen::Array2d::Zero();
+            space.row_sums.block<2, 1>(0, row) = before;
+            for (Eigen::Index column = 0; column < window.cols(); ++column) {
+                const double value = window(row, column);
+                space.row_sums.block<2, 1>(2 * column + 2, row) = before += Eigen::Array2d(value, value * value);
+            }
+        }
+        const PanelSize map = sizes().map();
+        Eigen::ArrayXXd sums = Eigen::ArrayXXd::Zero(Eigen::Index{2} * map.columns, map.rows);
+        Eigen::ArrayXd running(sums.rows());
+        for (const MaskBlock& block : mask_) {
+            const auto under = [&](int row) {
+                const auto line = space.row_sums.col(block.y + row);
+                return line.segment(Eigen::Index{2} * (block.x + block.columns), sums.rows()) -
+                       line.segment(Eigen::Index{2} * block.x, sums.rows());
+            };
+            running.setZero();
+            for (int row = 0; row + 1 < block.rows; ++row) {
+                running += under(row);
+            }
+            for (int y = 0; y < map.rows; ++y) {
+                running += under(y + block.rows - 1);
+                sums.col(y) += running;
+                running -= under(y);
+            }
+        }
+        space.inverse_norms.resize(map.rows, map.columns);
+        invert_norms(target_, sums.data(), counted_pixels_, pixels_of(space.inverse_norms));
+    }
+
+    SimdTarget target_;
+    std::vector<MaskBlock> mask_;
+    double counted_pixels_ = 0;
+    tbb::enumerable_thread_specific<Workspace> workspaces_;
 };
 
 class DirectCorrelator final : public NormalisingCorrelator {
 public:
-    DirectCorrelator(SimdTarget target, TemplateSet set, PanelSize window)
-        : NormalisingCorrelator(std::move(set), window), target_(target) {
-        constexpr int group = DirectProducts::group;
-        const int groups = divide_up(templates().count(), group);
-        const int pitch = round_up(templates().columns(), DirectProducts::row_alignment);
-        const int window_pitch = window.columns + DirectProducts::row_alignment + group;
-        packed_.resize(std::size_t{group} * groups * templates().rows() * pitch);
-        window_.resize(static_cast<std::size_t>(window_pitch) * window.rows);
-        sums_.resize(std::size_t{group} * groups * shifts_y() * round_up(shifts_x(), group));
-        for (std::ptrdiff_t index = 0; index < templates().count(); ++index) {
-            float* const first = packed_.data() + (index / group * group * templates().rows() + index % group) * pitch;
-            Rows(first, templates().rows(), templates().columns(), {std::ptrdiff_t{group} * pitch}) =
-                templates().images()[index];
-        }
-        job_ = {.templates = packed_.data(),
-                .template_groups = groups,
-                .template_rows = templates().rows(),
-                .template_columns = templates().columns(),
-                .template_pitch = pitch,
-                .window = window_.data(),
-                .window_pitch = window_pitch,
-                .shifts_x = shifts_x(),
-                .shifts_y = shifts_y(),
-                .sums = sums_.data()};
-    }
+    DirectCorrelator(SimdTarget target, const CorrelationSizes& sizes)
+        : NormalisingCorrelator(target, sizes),
+          pitch_(round_up(sizes.pattern.columns, DirectProducts::row_alignment)) {}
 
-protected:
-    void prepare(const Image& centred) override {
-        Rows(window_.data(), centred.rows(), centred.cols(), {job_.window_pitch}) = centred;
-        sum_products(target_, job_);
-    }
-
-    Rows products(int template_index) override {
-        const std::ptrdiff_t pitch = round_up(shifts_x(), DirectProducts::group);
-        return {sums_.data() + pitch * shifts_y() * template_index, shifts_y(), shifts_x(), {pitch}};
-    }
+    [[nodiscard]] CorrelationReport report() const override { return {.variant = "direct"}; }
 
 private:
-    SimdTarget target_;
+    static constexpr int group = DirectProducts::group;
+
+    void pack(const std::vector<Image>& templates) override {
+        const auto [columns, rows] = sizes().pattern;
+        packed_.assign(std::size_t{1} * round_up(template_count(), group) * rows * pitch_, 0);
+        for (std::ptrdiff_t index = 0; index < template_count(); ++index) {
+            float* const first = packed_.data() + (index / group * group * rows + index % group) * pitch_;
+            Rows(first, rows, columns, {std::ptrdiff_t{group} * pitch_}) = templates[index];
+        }
+    }
+
+    void multiply(Workspace& space) const override {
+        const auto [columns, rows] = sizes().window;
+        const PanelSize map = sizes().map();
+        const int window_pitch = columns + DirectProducts::row_alignment + group;
+        const int map_pitch = round_up(map.columns, group);
+        const std::size_t map_floats = std::size_t{1} * map_pitch * map.rows;
+        space.prepared.resize(std::size_t{1} * window_pitch * rows);
+        space.products.resize(round_up(template_count(), group) * map_floats);
+        Rows(space.prepared.data(), rows, columns, {window_pitch}) = space.scaled;
+        sum_products(target(), {.templates = packed_.data(),
+                                .template_groups = divide_up(template_count(), group),
+                                .template_rows = sizes().pattern.rows,
+                                .template_columns = sizes().pattern.columns,
+                                .template_pitch = pitch_,
+                                .window = space.prepared.data(),
+                                .window_pitch = window_pitch,
+                                .shifts_x = map.columns,
+                                .shifts_y = map.rows,
+                                .sums = space.products.data()});
+        for (int index = 0; index < template_count(); ++index) {
+            store_scores(&space.products[index * map_floats], 1, map_pitch, space, index);
+        }
+    }
+
+    int pitch_;
     Floats packed_;
-    Floats window_;
-    Floats sums_;
-    DirectProducts job_{};
 };
 
-/// Shifts never wrap round, so the transform need be no larger than the window.
+/// Shifts never wrap round, so the transform need be no larger than the window. Two templates are the real and
+/// imaginary parts of one transform, and only the columns that are shifts are transformed back.
 class FftCorrelator final : public NormalisingCorrelator {
 public:
-    FftCorrelator(TemplateSet set, PanelSize window)
-        : NormalisingCorrelator(std::move(set), window),
-          rows_(fast_fft_length(window.rows)),
-          columns_(fast_fft_length(window.columns)),
-          bins_(std::ptrdiff_t{rows_} * (columns_ / 2 + 1)),
-          image_(static_cast<std::size_t>(rows_) * columns_),
-          spectrum_(2 * bins_),
-          forward_(make_fftw_plan(fftwf_plan_dft_r2c_2d, rows_, columns_, image_.data(), as_complex(spectrum_.data()))),
-          inverse_(
-              make_fftw_plan(fftwf_plan_dft_c2r_2d, rows_, columns_, as_complex(spectrum_.data()), image_.data())) {
-        for (const Image& image : templates().images()) {
-            template_spectra_.emplace_back(transform(image).conjugate() / static_cast<float>(image_.size()));
+    FftCorrelator(SimdTarget target, const CorrelationSizes& sizes)
+        : NormalisingCorrelator(target, sizes),
+          padded_{.columns = fast_fft_length(sizes.window.columns), .rows = fast_fft_length(sizes.window.rows)},
+          pitch_(padded_.columns + 4),  // A power of two would put a whole column in one set of the cache.
+          floats_(std::size_t{2} * pitch_ * padded_.rows),
+          along_rows_(plan(padded_.columns, 1, padded_.rows, pitch_)),
+          down_columns_(plan(padded_.rows, pitch_, padded_.columns, 1)),
+          down_shifts_(plan(padded_.rows, pitch_, round_up(sizes.map().columns, 4), 1)) {}
+
+    [[nodiscard]] CorrelationReport report() const override { return {.variant = "FFT"}; }
+
+private:
+    using Part = Eigen::Map<Image, 0, Eigen::Stride<Eigen::Dynamic, 2>>;
+
+    [[nodiscard]] FftwPlan plan(int length, int step, int count, int distance) const {
+        Floats from(floats_);
+        Floats to(floats_);
+        return make_fftw_plan(fftwf_plan_many_dft, 1, &length, count, as_complex(from.data()), nullptr, step, distance,
+                              as_complex(to.data()), nullptr, step, distance, FFTW_BACKWARD);
+    }
+
+    /// In place, with `scratch` between the passes.
+    void transform(Floats& values, Floats& scratch, const FftwPlan& down) const {
+        scratch.resize(floats_);
+        fftwf_execute_dft(along_rows_.get(), as_complex(values.data()), as_complex(scratch.data()));
+        fftwf_execute_dft(down.get(), as_complex(scratch.data()), as_complex(values.data()));
+    }
+
+    [[nodiscard]] Part part_of(float* first, PanelSize size) const {
+        return {first, size.rows, size.columns, {Eigen::Index{2} * pitch_, 2}};
+    }
+
+    void pack(const std::vector<Image>& templates) override {
+        spectra_.resize(divide_up(template_count(), 2));
+        for (int index = 0; index < template_count(); index += 2) {
+            Floats& pair = spectra_[index / 2];
+            pair.assign(floats_, 0);
+            for (int part = 0; part < std::min(2, template_count() - index); ++part) {
+                part_of(&pair[part], sizes().pattern) = templates[index + part] / static_cast<float>(padded_.pixels());
+            }
+            transform(pair, scratch_, down_columns_);
         }
     }
 
-protected:
-    void prepare(const Image& centred) override { window_spectrum_ = transform(centred); }
-
-    Rows products(int template_index) override {
-        spectrum() = window_spectrum_ * template_spectra_[template_index];
-        fftwf_execute(inverse_.get());
-        return {image_.data(), shifts_y(), shifts_x(), {columns_}};
+    // For real data, the conjugate of the backward transform is the forward one. So one direction serves throughout.
+    void multiply(Workspace& space) const override {
+        space.prepared.assign(floats_, 0);
+        space.products.resize(floats_);
+        part_of(space.prepared.data(), sizes().window) = space.scaled;
+        transform(space.prepared, space.transformed, down_columns_);
+        for (int index = 0; index < template_count(); index += 2) {
+            multiply_conjugate(target(), space.prepared.data(), spectra_[index / 2].data(), space.products);
+            transform(space.products, space.transformed, down_shifts_);
+            for (int part = 0; part < std::min(2, template_count() - index); ++part) {
+                store_scores(&space.products[part], 2, 2 * pitch_, space, index + part);
+            }
+        }
     }
 
-private:
-    Eigen::Map<Eigen::ArrayXcf> spectrum() { return {reinterpret_cast<std::complex<float>*>(spectrum_.data()), bins_}; }
-
-    Eigen::Map<Eigen::ArrayXcf> transform(const Image& image) {
-        std::ranges::fill(image_, 0);
-        Rows(image_.data(), image.rows(), image.cols(), {columns_}) = image;
-        fftwf_execute(forward_.get());
-        return spectrum();
-    }
-
-    int rows_;
-    int columns_;
-    std::ptrdiff_t bins_;
-    Floats image_;
-    Floats spectrum_;
-    FftwPlan forward_;
-    FftwPlan inverse_;
-    Eigen::ArrayXcf window_spectrum_;
-    std::vector<Eigen::ArrayXcf> template_spectra_;
+    PanelSize padded_;
+    int pitch_;
+    std::size_t floats_;
+    FftwPlan along_rows_;
+    FftwPlan down_columns_;
+    FftwPlan down_shifts_;
+    std::vector<Floats> spectra_;
+    Floats scratch_;
 };
 
-bool is_direct_faster(SimdTarget target, const TemplateSet& templates, PanelSize window) {
+/// By a count of operations, so that a run on the CPU can be repeated bit for bit.
+bool is_direct_faster(SimdTarget target, const CorrelationSizes& sizes) {
     const int lanes = target == SimdTarget::avx512 ? 16 : 8;
-    const double shifts = (window.columns - templates.columns() + 1.0) * (window.rows - templates.rows() + 1.0);
-    const double vector_products = round_up(templates.count(), DirectProducts::group) * shifts *
-                                   (templates.rows() * divide_up(templates.columns(), lanes) + 8);
-    const double points = 1.0 * fast_fft_length(window.columns) * fast_fft_length(window.rows);
+    const double vector_products = round_up(sizes.templates, DirectProducts::group) *
+                                   static_cast<double>(sizes.map().pixels()) *
+                                   (sizes.pattern.rows * divide_up(sizes.pattern.columns, lanes) + 8);
+    const double points = 1.0 * fast_fft_length(sizes.window.columns) * fast_fft_length(sizes.window.rows);
     // A transform takes about as long for each point as this many vector products.
-    constexpr double products_a_point = 11;
-    return vector_products < products_a_point * (templates.count() + 1) * points;
+    constexpr double products_a_point = 9;
+    return vector_products < products_a_point * (divide_up(sizes.templates, 2) + 1) * points;
 }
 
 }  // namespace
 
-std::unique_ptr<Correlator> make_cpu_correlator(SimdTarget target, TemplateSet templates, PanelSize window,
+std::unique_ptr<Correlator> make_cpu_correlator(SimdTarget target, const CorrelationSizes& sizes,
                                                 CorrelationForm form) {
-    if (window.columns < templates.columns() || window.rows < templates.rows()) {
-        throw SettingError("the search window is smaller than the template");
+    if (form == CorrelationForm::fft || (form == CorrelationForm::fastest && !is_direct_faster(target, sizes))) {
+        return std::make_unique<FftCorrelator>(target, sizes);
     }
-    if (form == CorrelationForm::direct ||
-        (form == CorrelationForm::fastest && is_direct_faster(target, templates, window))) {
-        return std::make_unique<DirectCorrelator>(target, std::move(templates), window);
-    }
-    return std::make_unique<FftCorrelator>(std::move(templates), window);
+    return std::make_unique<DirectCorrelator>(target, sizes);
 }
 
 }  // namespace conetrack

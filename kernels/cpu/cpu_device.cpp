@@ -4,6 +4,7 @@
 
 #include "core/limits.h"
 #include "kernels/fbp/cpu_fbp.h"
+#include "kernels/projection/cpu_projector.h"
 
 namespace conetrack {
 
@@ -24,6 +25,20 @@ FbpReport CpuDevice::filtered_backprojection(const FbpPlan& plan, const Projecti
 // The CPU kernels pick their form from the geometry, tile by tile, and declare no parameters.
 std::vector<TuningResult> CpuDevice::tune(const FbpPlan& /*plan*/, const Progress& /*progress*/) {
     return {};
+}
+
+ProjectionReport CpuDevice::project(const Volume& volume, const ScanGeometry& geometry, VolumeSink& stack,
+                                    const Progress& progress) {
+    return with_threads([&] { return project_on_cpu(host_target(), volume, geometry, stack, progress); });
+}
+
+std::vector<TuningResult> CpuDevice::tune_projection(const Grid& /*grid*/, const ScanGeometry& /*geometry*/,
+                                                     const Progress& /*progress*/) {
+    return {};
+}
+
+std::unique_ptr<Correlator> CpuDevice::correlator(const CorrelationSizes& sizes, CorrelationForm form) {
+    return host_correlator(sizes, form);
 }
 
 }  // namespace conetrack

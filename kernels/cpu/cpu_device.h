@@ -14,6 +14,11 @@ public:
     FbpReport filtered_backprojection(const FbpPlan& plan, const ProjectionSource& source, VolumeSink& sink,
                                       const Progress& progress) override;
     std::vector<TuningResult> tune(const FbpPlan& plan, const Progress& progress) override;
+    ProjectionReport project(const Volume& volume, const ScanGeometry& geometry, VolumeSink& stack,
+                             const Progress& progress) override;
+    std::vector<TuningResult> tune_projection(const Grid& grid, const ScanGeometry& geometry,
+                                              const Progress& progress) override;
+    [[nodiscard]] std::unique_ptr<Correlator> correlator(const CorrelationSizes& sizes, CorrelationForm form) override;
 
 private:
     std::size_t memory_limit_bytes_;

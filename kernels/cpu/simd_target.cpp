@@ -17,6 +17,11 @@ std::vector<SimdTarget> supported_simd_targets() {
     return targets;
 }
 
+SimdTarget fastest_simd_target() {
+    static const SimdTarget fastest = supported_simd_targets().front();
+    return fastest;
+}
+
 std::string_view name_of(SimdTarget target) {
     switch (target) {
         case SimdTarget::avx512:

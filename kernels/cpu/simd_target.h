@@ -11,6 +11,8 @@ enum class SimdTarget : std::uint8_t { avx512, avx2, baseline };
 /// What this processor can run, fastest first.
 std::vector<SimdTarget> supported_simd_targets();
 
+SimdTarget fastest_simd_target();
+
 std::string_view name_of(SimdTarget target);
 
 }  // namespace conetrack

@@ -4,7 +4,10 @@
 
 #include <algorithm>
 
+#include "kernels/correlation/cuda_correlator.h"
 #include "kernels/fbp/cuda_fbp.h"
+#include "kernels/projection/cpu_projector.h"
+#include "kernels/projection/cuda_projector.h"
 
 namespace conetrack {
 namespace {
@@ -16,7 +19,7 @@ std::filesystem::path subfolder(const DeviceOptions& options, const char* name) 
 }  // namespace
 
 CudaDevice::CudaDevice(const Driver& driver, int index, const DeviceOptions& options)
-    : Device(supported_simd_targets().front(), options.threads),
+    : Device(fastest_simd_target(), options.threads),
       index_(index),
       memory_limit_bytes_(options.memory_limit_bytes),
       gpu_(driver, index, subfolder(options, "kernels"), options.specialise),
@@ -47,6 +50,31 @@ std::vector<TuningResult> CudaDevice::tune(const FbpPlan& plan, const Progress& 
         tuning_.store(result);
     }
     return results;
+}
+
+ProjectionReport CudaDevice::project(const Volume& volume, const ScanGeometry& geometry, VolumeSink& stack,
+                                     const Progress& progress) {
+    const ProjectionPlan plan(volume.grid(), geometry);
+    return with_threads([&] {
+        return plan.gpu_bytes() <= memory_budget() ? project_on_gpu(gpu_, tuning_, plan, volume, stack, progress)
+                                                   : project_on_cpu(host_target(), volume, geometry, stack, progress);
+    });
+}
+
+std::vector<TuningResult> CudaDevice::tune_projection(const Grid& grid, const ScanGeometry& geometry,
+                                                      const Progress& progress) {
+    const ProjectionPlan plan(grid, geometry);
+    if (plan.gpu_bytes() > memory_budget()) {
+        return {};
+    }
+    const TuningResult result = with_threads([&] { return tune_gpu_projection(gpu_, plan, progress); });
+    tuning_.store(result);
+    return {result};
+}
+
+std::unique_ptr<Correlator> CudaDevice::correlator(const CorrelationSizes& sizes, CorrelationForm form) {
+    sizes.validate();
+    return with_threads([&] { return make_cuda_correlator(gpu_, tuning_, memory_budget(), sizes, form); });
 }
 
 }  // namespace conetrack

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <bit>
+#include <utility>
 
 #include "core/error.h"
 
@@ -23,14 +24,17 @@ void check(cufftResult result) {
 
 struct FftPlan::Cufft {
     SharedLibrary library{fmt::format("libcufft.so.{}", CUFFT_VER_MAJOR)};
-    CONETRACK_SYMBOL(cufftPlan1d);
+    CONETRACK_SYMBOL(cufftPlanMany);
     CONETRACK_SYMBOL(cufftDestroy);
     CONETRACK_SYMBOL(cufftSetStream);
     CONETRACK_SYMBOL(cufftExecC2C);
 };
 
-FftPlan::FftPlan(int length, int count) : cufft_(std::make_unique<Cufft>()), length_(length), count_(count) {
-    check(cufft_->cufftPlan1d(&plan_, length, CUFFT_C2C, count));
+FftPlan::FftPlan(FftShape shape) : cufft_(std::make_unique<Cufft>()), shape_(std::move(shape)) {
+    int* const lengths = shape_.lengths.data();
+    int* const layout = shape_.step == 1 ? nullptr : lengths;  // Null is cuFFT's plain layout.
+    check(cufft_->cufftPlanMany(&plan_, static_cast<int>(shape_.lengths.size()), lengths, layout, shape_.step,
+                                shape_.distance, layout, shape_.step, shape_.distance, CUFFT_C2C, shape_.count));
 }
 
 FftPlan::~FftPlan() {

@@ -12,6 +12,12 @@ constexpr std::size_t max_kept_modules = 1024;
 
 }  // namespace
 
+PinnedBuffer::PinnedBuffer(const Driver& driver, std::size_t bytes) : bytes_(bytes) {
+    void* memory = nullptr;
+    driver.check(driver.cuMemHostAlloc(&memory, bytes, 0), "lock host memory");
+    memory_.reset(memory, driver.cuMemFreeHost);
+}
+
 Gpu::Gpu(Driver driver, int index, const std::filesystem::path& cache_folder, bool specialise)
     : driver_(std::move(driver)), specialise_(specialise), cache_(cache_folder) {
     if (const int count = driver_.device_count(); index >= count) {
@@ -87,10 +93,10 @@ Kernel Gpu::kernel(const KernelSpec& spec, const char* name) {
     return {driver_, module->loaded, name};
 }
 
-std::shared_ptr<const FftPlan> Gpu::fft_plan(int length, int count) {
+std::shared_ptr<const FftPlan> Gpu::fft_plan(const FftShape& shape) {
     bind();
-    if (!last_fft_plan_ || !last_fft_plan_->is_for(length, count)) {
-        last_fft_plan_ = std::make_shared<const FftPlan>(length, count);
+    if (!last_fft_plan_ || last_fft_plan_->shape() != shape) {
+        last_fft_plan_ = std::make_shared<const FftPlan>(shape);
     }
     return last_fft_plan_;
 }
@@ -134,15 +140,11 @@ DeviceBuffer Gpu::upload_bytes(std::span<const std::byte> bytes) {
 
 std::span<std::byte> Gpu::pinned(std::size_t bytes) {
     bind();
-    if (bytes > pinned_bytes_) {
-        pinned_.reset();
-        pinned_bytes_ = 0;
-        void* memory = nullptr;
-        driver_.check(driver_.cuMemHostAlloc(&memory, bytes, 0), "lock host memory");
-        pinned_.reset(memory, driver_.cuMemFreeHost);
-        pinned_bytes_ = bytes;
+    if (bytes > pinned_.bytes().size()) {
+        pinned_ = {};
+        pinned_ = PinnedBuffer(driver_, bytes);
     }
-    return {static_cast<std::byte*>(pinned_.get()), bytes};
+    return pinned_.bytes().first(bytes);
 }
 
 }  // namespace conetrack

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <filesystem>
 #include <map>
@@ -29,6 +30,24 @@ private:
     std::shared_ptr<const CUdeviceptr> address_;
 };
 
+/// Page-locked host memory, which kernels can also reach.
+class PinnedBuffer {
+public:
+    PinnedBuffer() = default;
+    PinnedBuffer(const Driver& driver, std::size_t bytes);
+
+    template <class T>
+    [[nodiscard]] std::span<T> as() const {
+        return {static_cast<T*>(memory_.get()), bytes_ / sizeof(T)};
+    }
+    [[nodiscard]] std::span<std::byte> bytes() const { return as<std::byte>(); }
+    [[nodiscard]] CUdeviceptr address() const { return std::bit_cast<CUdeviceptr>(memory_.get()); }
+
+private:
+    std::shared_ptr<void> memory_;
+    std::size_t bytes_ = 0;
+};
+
 /// One GPU's context, with the kernels, plans and memory that are kept from job to job.
 /// Only `prepare` and `bind` may be called from several threads at once: loading modules while cuFFT loads its own
 /// can deadlock. It must outlive whatever it hands out.
@@ -54,7 +73,7 @@ public:
 
     Kernel kernel(const KernelSpec& spec, const char* name);
 
-    std::shared_ptr<const FftPlan> fft_plan(int length, int count);
+    std::shared_ptr<const FftPlan> fft_plan(const FftShape& shape);
 
     DeviceBuffer allocate(std::size_t bytes);
 
@@ -88,8 +107,7 @@ private:
     std::map<std::string, std::shared_ptr<Module>> modules_;
     std::shared_ptr<const FftPlan> last_fft_plan_;
     std::multimap<std::size_t, CUdeviceptr> idle_buffers_;
-    std::shared_ptr<void> pinned_;
-    std::size_t pinned_bytes_ = 0;
+    PinnedBuffer pinned_;
 };
 
 }  // namespace conetrack

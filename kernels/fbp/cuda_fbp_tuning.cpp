@@ -1,9 +1,5 @@
-#include <algorithm>
-#include <functional>
-#include <limits>
-#include <random>
-
 #include "kernels/backprojection/cuda_backprojector.h"
+#include "kernels/cuda/trial.h"
 #include "kernels/fbp/cuda_fbp.h"
 #include "kernels/row_filter/cuda_row_filter.h"
 
@@ -24,7 +20,7 @@ FbpPlan one_batch_of(const FbpPlan& plan, const GpuSchedule& schedule) {
     return batch;
 }
 
-/// Runs kernels on one batch of noise, which leaves no error of indexing unseen.
+/// Runs kernels on one batch of noise.
 class Rig {
 public:
     Rig(Gpu& gpu, const FbpPlan& plan, int views, const PanelStore& full_store)
@@ -33,7 +29,7 @@ public:
           views_(views),
           panel_bytes_(views * full_store.view_bytes()),
           volume_bytes_(plan.backprojection.slice_voxels() * plan.backprojection.size[2] * sizeof(float)),
-          line_integrals_(gpu.upload(noise(views * plan.filter.panel.pixels()))),
+          line_integrals_(gpu.upload(noise(views * plan.filter.panel.pixels(), 1))),
           peak_(gpu.upload(std::vector{1.0F})),
           // A few rows more: mirrored panels of a tiny detector are the taller ones.
           panels_(gpu.allocate(panel_bytes_ + 2 * sizeof(float) * views * full_store.columns)),
@@ -42,7 +38,7 @@ public:
 
     Trial filter(const PanelStore& store, const Parameters& parameters) {
         const CudaRowFilter filter(*gpu_, plan_->filter, store, views_, parameters);
-        return measure(panels_, panel_bytes_, [&] {
+        return time_kernels(*gpu_, stream_, panels_, panel_bytes_, [&] {
             filter.run(stream_, line_integrals_.address(), 0, views_, peak_.address(), panels_.address());
         });
     }
@@ -50,50 +46,12 @@ public:
     /// Of the panels that `filter` left.
     Trial backproject(const PanelStore& store, const TiledKernel& kernel) {
         const CudaBackprojector backprojector(*gpu_, plan_->backprojection, store, kernel);
-        return measure(volume_, volume_bytes_, [&] {
+        return time_kernels(*gpu_, stream_, volume_, volume_bytes_, [&] {
             backprojector.run(stream_, panels_.address(), 0, views_, peak_.address(), volume_.address());
         });
     }
 
 private:
-    static std::vector<float> noise(std::size_t count) {
-        std::minstd_rand random(count);
-        std::vector<float> values(count);
-        std::ranges::generate(
-            values, [&] { return static_cast<float>(random()) / static_cast<float>(std::minstd_rand::max()); });
-        return values;
-    }
-
-    Trial measure(const DeviceBuffer& output, std::size_t bytes, const std::function<void()>& run) {
-        stream_.zero(output.address(), bytes);
-        run();
-        Trial trial{.seconds = std::numeric_limits<double>::infinity(), .output = sample(output, bytes)};
-        const Event start(gpu_->driver(), true);
-        const Event end(gpu_->driver(), true);
-        for (int repeat = 0; repeat < 3; ++repeat) {
-            stream_.record(start);
-            run();
-            stream_.record(end);
-            trial.seconds = std::min(trial.seconds, end.seconds_since(start));
-        }
-        return trial;
-    }
-
-    /// Runs of values from the first to the last, at a spacing that no tile or row divides.
-    [[nodiscard]] std::vector<float> sample(const DeviceBuffer& buffer, std::size_t bytes) const {
-        constexpr std::size_t runs = 61;
-        const std::size_t count = bytes / sizeof(float);
-        const std::size_t run_length = std::min<std::size_t>(count, 20011);
-        std::vector<float> values(runs * run_length);
-        for (std::size_t run = 0; run < runs; ++run) {
-            const std::size_t first = (count - run_length) * run / (runs - 1);
-            stream_.download(buffer.address() + first * sizeof(float),
-                             std::as_writable_bytes(std::span(values).subspan(run * run_length, run_length)));
-        }
-        stream_.finish();
-        return values;
-    }
-
     Gpu* gpu_;
     const FbpPlan* plan_;
     int views_;

@@ -1,5 +1,6 @@
 #include "kernels/projection/cpu_projector.h"
 
+#include <fmt/format.h>
 #include <oneapi/tbb/parallel_for.h>
 
 #include <algorithm>
@@ -7,6 +8,8 @@
 #include <cmath>
 
 #include "core/numbers.h"
+#include "core/stopwatch.h"
+#include "kernels/cpu/parallel.h"
 
 namespace conetrack {
 
@@ -70,49 +73,30 @@ void CpuProjector::sum_upright(const ViewGeometry& view, int first_column, Image
 }
 
 float CpuProjector::sum_ray(const Vector3& source, const Vector3& ray) const {
-    Eigen::Index main = 0;
-    ray.cwiseAbs().maxCoeff(&main);
-    const Vector3 step = ray / ray[main];
-    const Vector3 start = source - source[main] * step;
-    double first = ray[main] > 0 ? std::max(source[main], 0.0) : 0;
-    double last = std::min(ray[main] > 0 ? 1e9 : source[main], grid_.size.at(main) - 1.0);
-    const std::array others{(main + 1) % 3, (main + 2) % 3};
-    for (const Eigen::Index axis : others) {
-        // Infinite where the ray runs along the other axis's planes.
-        const auto [enter, leave] = std::minmax(
-            {(-0.9999 - start[axis]) / step[axis], (grid_.size.at(axis) - 1e-4 - start[axis]) / step[axis]});
-        first = std::max(first, enter);
-        last = std::min(last, leave);
-    }
+    const Triple<int> size{grid_.size[0], grid_.size[1], grid_.size[2]};
+    const auto path = JosephRay<double>::of(triple_of<double>(source), triple_of<double>(ray), size);
+    const Triple<int> sizes = size.from(path.axis);
     const ColumnStack stack = planes_.stack();
-    const std::array strides{stack.column_stride, stack.slot_stride, std::ptrdiff_t{1}};
-    const std::ptrdiff_t across = strides.at(others[0]);
-    const std::ptrdiff_t up = strides.at(others[1]);
+    const auto [ahead, across, up] = Triple<std::ptrdiff_t>{stack.column_stride, stack.slot_stride, 1}.from(path.axis);
     double sum = 0;
-    for (auto plane = static_cast<int>(std::ceil(std::min(first, 1e9))); plane <= last; ++plane) {
-        const double a = start[others[0]] + plane * step[others[0]] + 1;
-        const double b = start[others[1]] + plane * step[others[1]] + 1;
+    for (int plane = path.first; plane <= path.last; ++plane) {
+        const double a = std::clamp(path.across + plane * path.across_step + 1, 0.0, sizes.y + 0.9999999);
+        const double b = std::clamp(path.up + plane * path.up_step + 1, 0.0, sizes.z + 0.9999999);
         const auto whole_a = static_cast<int>(a);
         const auto whole_b = static_cast<int>(b);
-        const float* const corner =
-            stack.first + plane * strides.at(main) + (whole_a - 1) * across + (whole_b - 1) * up;
+        const float* const corner = stack.first + plane * ahead + (whole_a - 1) * across + (whole_b - 1) * up;
         const double low = corner[0] + (a - whole_a) * (corner[across] - corner[0]);
         const double high = corner[up] + (a - whole_a) * (corner[up + across] - corner[up]);
         sum += low + (b - whole_b) * (high - low);
     }
-    return static_cast<float>(sum / std::abs(ray[main]));
+    return static_cast<float>(sum / path.extent);
 }
 
 Image CpuProjector::project(const ViewGeometry& view, PanelSize panel) const {
-    const Matrix3 index_from_mm = grid_.spacing_mm.cwiseInverse().asDiagonal() * grid_.direction.transpose();
-    ViewGeometry indexed{.source_mm = index_from_mm * (view.source_mm - grid_.origin_mm),
-                         .first_pixel_mm = index_from_mm * (view.first_pixel_mm - grid_.origin_mm),
-                         .column_step_mm = index_from_mm * view.column_step_mm,
-                         .row_step_mm = index_from_mm * view.row_step_mm};
+    ViewGeometry indexed = in_voxels(view, grid_);
     const Vector3 middle_ray = indexed.pixel_mm(panel.centre_px()) - indexed.source_mm;
     const double reach = middle_ray.head<2>().norm();
-    const bool upright = indexed.row_step_mm.head<2>().norm() * panel.rows < 1e-3 &&
-                         std::abs(indexed.column_step_mm.z()) * panel.columns < 1e-3;
+    const bool upright = has_upright_columns(indexed, panel);
     // Wide cones have rays that cross more slices than planes, and wide pixels turn too far within one tile.
     const bool narrow = std::abs(middle_ray.z()) + std::abs(indexed.row_step_mm.z()) * panel.rows / 2 < 0.7 * reach &&
                         indexed.column_step_mm.norm() * VoxelTile::columns < 0.2 * reach;
@@ -139,6 +123,17 @@ Image CpuProjector::project(const ViewGeometry& view, PanelSize panel) const {
         }
     });
     return sums;
+}
+
+ProjectionReport project_on_cpu(SimdTarget target, const Volume& volume, const ScanGeometry& geometry,
+                                VolumeSink& stack, const Progress& progress) {
+    const CpuProjector projector(target, volume);
+    const Stopwatch stopwatch;
+    for_each_index(geometry.view_count(), "Projecting", progress, [&](int view) {
+        Image image = projector.project(geometry.views[view], geometry.panel);
+        stack.write_slice(view, pixels_of(image));
+    });
+    return {.variant = fmt::format("CPU, {}", name_of(target)), .kernel_seconds = stopwatch.seconds()};
 }
 
 }  // namespace conetrack

@@ -1,17 +1,18 @@
 #pragma once
 
+#include "core/image.h"
 #include "core/volume.h"
 #include "kernels/backprojection/cpu_backprojector.h"
-#include "kernels/projection/projector.h"
+#include "kernels/projection/projection.h"
 
 namespace conetrack {
 
-class CpuProjector final : public Projector {
+class CpuProjector {
 public:
     /// Copies the volume, using the current oneTBB arena.
     CpuProjector(SimdTarget target, const Volume& volume);
 
-    [[nodiscard]] Image project(const ViewGeometry& view, PanelSize panel) const override;
+    [[nodiscard]] Image project(const ViewGeometry& view, PanelSize panel) const;
 
 private:
     // These take views in voxel indices, and give sums over the planes of each ray's main axis, divided by the ray's
@@ -23,5 +24,8 @@ private:
     Grid grid_;
     ColumnPanels planes_;  ///< A panel for each y, with a column for each x.
 };
+
+ProjectionReport project_on_cpu(SimdTarget target, const Volume& volume, const ScanGeometry& geometry,
+                                VolumeSink& stack, const Progress& progress);
 
 }  // namespace conetrack

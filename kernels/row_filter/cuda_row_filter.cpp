@@ -64,7 +64,7 @@ CudaRowFilter::CudaRowFilter(Gpu& gpu, const RowFilterPlan& plan, const PanelSto
       weigh_(resample_.sibling("weigh")),
       multiply_(resample_.sibling("multiply")),
       pack_(resample_.sibling("pack")),
-      fft_(gpu.fft_plan(plan.fft_length(), chunk_views_ * divide_up(plan.panel.rows, 2))),
+      fft_(gpu.fft_plan(FftShape::of_rows(plan.fft_length(), chunk_views_ * divide_up(plan.panel.rows, 2)))),
       views_(gpu.upload(plan.views)),
       response_(gpu.upload(plan.response)),
       upright_(gpu.allocate(plan.resample ? chunk_views_ * plan.panel.pixels() * sizeof(float) : 0)),

@@ -15,11 +15,11 @@ struct KernelSpec {
     std::string source;
 
     /// Each becomes a `constexpr int`: tile shapes and the like, which size arrays of registers.
-    Parameters constants;
+    Parameters constants{};
 
     /// The fields of the kernel's shape argument. `known(argument)` returns them as constants; with none here it
     /// returns the argument, which gives the generic form.
-    std::vector<int> shape;
+    std::vector<int> shape{};
 
     [[nodiscard]] KernelSpec generic() const { return {.source = source, .constants = constants, .shape = {}}; }
 };

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <random>
 
 namespace conetrack {
 namespace {
@@ -51,6 +52,13 @@ std::string describe(const Parameters& parameters) {
         parts.push_back(fmt::format("{}={}", name, value));
     }
     return fmt::to_string(fmt::join(parts, " "));
+}
+
+std::vector<float> noise(std::size_t count, unsigned seed) {
+    std::mt19937 random(seed);
+    std::vector<float> values(count);
+    std::ranges::generate(values, [&] { return static_cast<float>(random() >> 8U) / (1U << 24U); });
+    return values;
 }
 
 TuningResult search(const SearchSpace& space, const TuningJob& job, const Progress& progress) {

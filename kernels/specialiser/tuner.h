@@ -24,6 +24,9 @@ std::vector<Parameters> combinations(const std::map<std::string, std::vector<int
 
 std::string describe(const Parameters& parameters);
 
+/// Uniform in [0, 1]. As input, it leaves no error of indexing unseen.
+std::vector<float> noise(std::size_t count, unsigned seed);
+
 struct Trial {
     double seconds = 0;
     std::vector<float> output;  ///< The result, or an even sample of it.

@@ -48,6 +48,8 @@ def element(tag, kind, value):
         value = b"".join(struct.pack("<HHI", 0xFFFE, 0xE000, len(item)) + item for item in map(elements, value))
     elif kind == "US":
         value = struct.pack("<H", value)
+    elif kind == "FL":
+        value = struct.pack("<f", value)
     elif kind != "OW":
         value = "\\".join(map(str, np.ravel(value))).encode()
         value += (b"\0" if kind == "UI" else b" ") * (len(value) % 2)

@@ -33,7 +33,8 @@ def test_noise_and_blank_frames_are_lost_and_tracking_resumes(conetrack, live):
     frames[70:103] = np.random.default_rng(1).poisson(2800, frames[70:103].shape)
     frames[130:133] = 0
     found = track(conetrack, frames, *live)
-    assert list(np.flatnonzero(~found.tracked[16:]) + 16) == [*range(70, 103), *range(130, 133)]
+    learnt = 16 if live else 0
+    assert list(np.flatnonzero(~found.tracked[learnt:]) + learnt) == [*range(70, 103), *range(130, 133)]
     assert found.errors(TRUTH)[103:130].max() < 0.7
     assert found.rows[80]["x_px"] == found.rows[80]["y_mm"] == ""
 
@@ -50,7 +51,7 @@ def test_a_sequence_too_short_to_learn_from(conetrack, frames):
     assert track(conetrack, cine(SHIFTS[:frames], ribs=0.02)).errors(TRUTH[:frames]).max() < 0.7
 
 
-@pytest.mark.parametrize("ribs", [0.12, 0.25, 0.4])
+@pytest.mark.parametrize("ribs", [0.12, 0.25, 0.4, 0.6, 1])
 def test_live_is_lost_rather_than_wrong_before_it_has_learnt_the_ribs(conetrack, ribs):
     found = track(conetrack, cine(SHIFTS, ribs), "--live")
     assert found.errors(TRUTH)[found.tracked].max() < 4
@@ -105,6 +106,20 @@ def test_dicom_gives_times_and_millimetres_at_the_isocentre(conetrack):
     assert "SECRET" not in result.stderr + Path("r.html").read_text() + Path("t.csv.json").read_text()
     Path("cine.dcm").write_bytes(Path("cine.dcm").read_bytes()[:-50000])
     conetrack.refuses("track", "cine.dcm", *TRACK, saying=["cine.dcm"])
+
+
+def test_enhanced_dicom_with_logarithmic_pixels(conetrack):
+    shared = {
+        0x00189476: ("SQ", [{0x00181110: ("DS", 1200), 0x00189402: ("FL", 800)}]),
+        0x00289443: ("SQ", [{0x00181164: ("DS", [0.6, 0.6]), 0x00281040: ("CS", "LOG")}]),
+    }
+    frames = [{0x00209111: ("SQ", [{0x00189074: ("DT", f"202401311200{k / 8:09.6f}+0100")}])} for k in range(FRAMES)]
+    fields = {0x52009229: ("SQ", [shared]), 0x52009230: ("SQ", frames)}
+    write_dicom("cine.dcm", "12.1.1", fields, (2000 * np.log(CINE / 1000)).astype(np.uint16))
+    conetrack("track", "cine.dcm", *TRACK)
+    np.testing.assert_allclose(Track().numbers("time_s")[:, 0], np.arange(FRAMES) / 8)
+    assert Track().errors((TRUTH - [84.5, 54.5]) * 0.4, ("x_mm", "y_mm")).max() < 0.3
+    assert conetrack.facts("info", "cine.dcm")["frames a second"] == "8"
 
 
 def test_a_dicom_series_is_ordered_by_instance_and_timed_over_midnight(conetrack):

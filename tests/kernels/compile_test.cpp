@@ -2,8 +2,10 @@
 #include <gmock/gmock.h>
 #include <oneapi/tbb/parallel_for_each.h>
 
+#include "kernels/correlation/product_plan.h"
 #include "kernels/fbp/cuda_fbp.h"
 #include "kernels/line_integrals/cuda_line_integrals.h"
+#include "kernels/projection/cuda_projector.h"
 #include "kernels/row_filter/cuda_row_filter.h"
 #include "recon/fdk.h"
 #include "tests/support/scans.h"
@@ -70,6 +72,18 @@ TEST_P(Architecture, CompilesItsDefaultsWithoutSpills) {
     specs.push_back(CudaLineIntegrals::spec({}, {.panel = plan.filter.panel, .pixel_type = PixelType::float32}));
     specs.push_back(CudaLineIntegrals::spec({.take_log = true, .dark = {0}, .offset = {0}},
                                             {.panel = plan.filter.panel, .pixel_type = PixelType::uint16}));
+    for (const auto& poses : {circle(9), wobbly_circle(9)}) {
+        const ProjectionPlan projection(Grid::centred({512, 512, 512}, Vector3::Constant(0.5)), on_test_panel(poses));
+        specs.push_back(projection.spec(projection.search_space().default_choice));
+    }
+    const CorrelationSizes sizes{
+        .window = {.columns = 72, .rows = 90}, .pattern = {.columns = 54, .rows = 54}, .templates = 12};
+    for (const CorrelationForm form : {CorrelationForm::direct, CorrelationForm::tensor, CorrelationForm::fft}) {
+        constexpr std::size_t budget_bytes = 1U << 30U;
+        specs.push_back(ProductPlan::of(sizes, ProductPlan::search_space(sizes, form, gpu, budget_bytes).default_choice,
+                                        gpu, budget_bytes)
+                            .spec);
+    }
     EXPECT_THAT(compile_in_both_forms(specs, GetParam()),
                 testing::Not(testing::ContainsRegex("[1-9][0-9]* bytes spill")));
 }

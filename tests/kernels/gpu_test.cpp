@@ -51,6 +51,35 @@ TEST_F(CudaSpecialiser, EveryFloatCandidateIsRight) {
     expect_every_candidate_right(on_test_panel(wobbly_circle(90)), Precision::full, "float32");
 }
 
+TEST_F(CudaSpecialiser, EveryProjectorCandidateIsRight) {
+    for (const auto& poses : {circle(20), wobbly_circle(20)}) {
+        const ScanGeometry geometry = on_test_panel(poses);
+        const TuningResult result = device().tune_projection(grid, geometry, {}).at(0);
+        EXPECT_GT(result.tried, 10);
+        EXPECT_EQ(result.rejected, 0);
+        Volume stack({.size = {geometry.panel.columns, geometry.panel.rows, geometry.view_count()}});
+        EXPECT_THAT(device().project(Volume(grid), geometry, stack, {}).variant,
+                    HasSubstr(", tuned, " + describe(result.best)));
+    }
+}
+
+TEST_F(CudaSpecialiser, ProjectsOnTheHostWhatDoesNotFit) {
+    open({.name = "cuda", .cache_folder = cache.path(), .memory_limit_bytes = 1000000});
+    const ScanGeometry geometry = on_test_panel(circle(2));
+    Volume stack({.size = {geometry.panel.columns, geometry.panel.rows, geometry.view_count()}});
+    EXPECT_THAT(device().project(Volume(grid), geometry, stack, {}).variant, testing::StartsWith("CPU"));
+}
+
+TEST_F(CudaSpecialiser, MeasuresTheFormsOfCorrelationOnce) {
+    const CorrelationSizes sizes{
+        .window = {.columns = 50, .rows = 61}, .pattern = {.columns = 21, .rows = 30}, .templates = 3, .batch = 9};
+    const std::string variant = device().correlator(sizes, CorrelationForm::fastest)->report().variant;
+    EXPECT_THAT(variant, HasSubstr(", tuned, "));
+    reopen();
+    EXPECT_THAT(device().info().description, HasSubstr(" 1 tuned"));
+    EXPECT_EQ(device().correlator(sizes, CorrelationForm::fastest)->report().variant, variant);
+}
+
 TEST_F(CudaSpecialiser, RebuildsADamagedCache) {
     const ScanGeometry geometry = on_test_panel(circle(30));
     Volume first(grid);

@@ -1,5 +1,5 @@
 // Smooth blobs, whose line integrals have a closed form.
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <Eigen/Geometry>
 #include <cmath>
@@ -35,8 +35,11 @@ Volume blobs(const Grid& grid) {
 class Projection : public OnEveryDevice {
 protected:
     void expect_exact(const Grid& grid, const ScanGeometry& geometry) {
-        const auto projector = device().projector(blobs(grid));
-        for (const ViewGeometry& view : geometry.views) {
+        Volume stack({.size = {geometry.panel.columns, geometry.panel.rows, geometry.view_count()}});
+        device().project(blobs(grid), geometry, stack, {});
+        for (int index = 0; index < geometry.view_count(); ++index) {
+            const ViewGeometry& view = geometry.views[index];
+            const Eigen::Map<Image> image(stack.slice(index).data(), geometry.panel.rows, geometry.panel.columns);
             const Image expected = Image::NullaryExpr(
                 geometry.panel.rows, geometry.panel.columns, [&](Eigen::Index row, Eigen::Index column) {
                     const auto ray = Eigen::ParametrizedLine<double, 3>::Through(view.source_mm,
@@ -47,8 +50,7 @@ protected:
                     }
                     return static_cast<float>(sum * sigma_mm * std::sqrt(2 * pi));
                 });
-            EXPECT_LT((projector->project(view, geometry.panel) - expected).abs().maxCoeff<Eigen::PropagateNaN>(),
-                      0.01 * expected.maxCoeff());
+            EXPECT_LT((image - expected).abs().maxCoeff<Eigen::PropagateNaN>(), 0.01 * expected.maxCoeff());
         }
     }
 
@@ -69,6 +71,29 @@ TEST_P(Projection, TiltedPanelsAndTurnedVolumes) {
         expect_exact(Grid::centred({90, 90, 90}, Vector3::Constant(1.4), Vector3::Zero(), turn),
                      on_test_panel(circle(4), {.columns = 101, .rows = 41}));
     }
+}
+
+TEST_P(Projection, APanelOnItsSideAndMoreViewsThanOneBatch) {
+    expect_exact(usual, make_geometry(circle(3, 360, 20),
+                                      PanelLayout::centred({.columns = 45, .rows = 77}, Matrix2{{0, 3}, {-2, 0}})));
+    expect_exact(usual, make_geometry(circle(70), PanelLayout::centred({.columns = 1100, .rows = 950}, 0.2)));
+}
+
+TEST_P(Projection, CountsEveryVoxelOfABlockAndNothingBehindTheSource) {
+    Volume block(Grid::centred({40, 50, 30}, Vector3::Ones()));
+    std::ranges::fill(block.values(), 1);
+    const auto along_y = [](double source_y, double x) {
+        return ViewGeometry{.source_mm = {x, source_y, 0},
+                            .first_pixel_mm = {x, 500, 0},
+                            .column_step_mm = {1, 0, 0},
+                            .row_step_mm = {0, 0, 1}};
+    };
+    const ScanGeometry rays{
+        .panel = {.columns = 1, .rows = 1},
+        .views = {along_y(-300, 0), along_y(-300, 20), along_y(-300, 21), along_y(5, 0), along_y(40, 0)}};
+    Volume sums({.size = {1, 1, rays.view_count()}});
+    device().project(block, rays, sums, {});
+    EXPECT_THAT(sums.values(), testing::Pointwise(testing::FloatNear(1e-3), {50, 25, 0, 20, 0}));
 }
 
 CONETRACK_ON_EVERY_DEVICE(Projection);

@@ -1,17 +1,18 @@
-// Times FDK from an array to an array, both in ordinary host memory, and prints one JSON object for each orbit.
+// Times FDK or forward projection from an array to an array, both in ordinary host memory, and prints one JSON object
+// for each orbit.
 #include <oneapi/tbb/parallel_for.h>
 
-#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cmath>
-#include <iostream>
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "benchmarks/harness.h"
 #include "core/buffer.h"
 #include "core/numbers.h"
 #include "core/stopwatch.h"
 #include "recon/fdk.h"
+#include "tracking/statistics.h"
 
 namespace conetrack {
 namespace {
@@ -24,6 +25,7 @@ struct Workload {
     double pitch_mm = 0.776;
     std::vector<std::string> orbits{"ideal"};
     int repeats = 5;
+    bool project = false;
     bool tune = false;
     bool generic = false;
     bool full_precision = false;
@@ -62,14 +64,37 @@ Buffer<float> random_views(PanelSize panel, int views) {
     return pixels;
 }
 
-double median(std::vector<double> values) {
-    std::ranges::sort(values);
-    return values[values.size() / 2];
+/// `job` returns the time in its main kernel.
+nlohmann::ordered_json time_repeats(int repeats, const std::function<double()>& job) {
+    std::vector<double> whole_ms;
+    std::vector<double> kernel_ms;
+    for (int repeat = 0; repeat < repeats; ++repeat) {
+        const Stopwatch stopwatch;
+        kernel_ms.push_back(1e3 * job());
+        whole_ms.push_back(1e3 * stopwatch.seconds());
+    }
+    return {{"ms", quantile(whole_ms, 0.5)}, {"kernel_ms", quantile(kernel_ms, 0.5)}};
 }
 
-void run(Workload work) {
-    work.device.specialise = !work.generic;
-    const auto device = open_device(work.device).device;
+void time_projection(const Workload& work, Device& device) {
+    Volume volume(Grid::centred(work.size, Vector3::Constant(work.spacing_mm)));
+    std::ranges::copy(random_views({.columns = work.size[0], .rows = work.size[1]}, work.size[2]).span(),
+                      volume.values().begin());
+    Volume stack({.size = {work.panel[0], work.panel[1], work.views}});
+    for (const std::string& orbit : work.orbits) {
+        const ScanGeometry geometry = geometry_of(work, orbit);
+        if (work.tune) {
+            device.tune_projection(volume.grid(), geometry, {});
+        }
+        const ProjectionReport first = device.project(volume, geometry, stack, {});
+        auto result =
+            time_repeats(work.repeats, [&] { return device.project(volume, geometry, stack, {}).kernel_seconds; });
+        result.update({{"orbit", orbit}, {"variant", first.variant}});
+        std::cout << result << '\n' << std::flush;
+    }
+}
+
+void time_fdk(const Workload& work, Device& device) {
     const PanelSize panel{.columns = work.panel[0], .rows = work.panel[1]};
     const Buffer<float> pixels = random_views(panel, work.views);
     const ArraySource source(panel, pixels.span());
@@ -82,34 +107,26 @@ void run(Workload work) {
     for (const std::string& orbit : work.orbits) {
         const ScanGeometry geometry = geometry_of(work, orbit);
         if (work.tune) {
-            device->tune(plan_fdk(geometry, volume.grid(), options), {});
+            device.tune(plan_fdk(geometry, volume.grid(), options), {});
         }
         const Stopwatch first_run;
-        const FbpReport first = fdk(*device, geometry, source, volume.grid(), volume, options);
+        const FbpReport first = fdk(device, geometry, source, volume.grid(), volume, options);
         const double first_seconds = first_run.seconds();
-        std::vector<double> whole_seconds;
-        std::vector<double> kernel_seconds;
-        for (int repeat = 0; repeat < work.repeats; ++repeat) {
-            const Stopwatch stopwatch;
-            kernel_seconds.push_back(
-                fdk(*device, geometry, source, volume.grid(), volume, options).backprojection_seconds);
-            whole_seconds.push_back(stopwatch.seconds());
-        }
+        auto result = time_repeats(work.repeats, [&] {
+            return fdk(device, geometry, source, volume.grid(), volume, options).backprojection_seconds;
+        });
         const double updates = static_cast<double>(volume.grid().voxels()) * work.views;
-        const nlohmann::ordered_json result{{"orbit", orbit},
-                                            {"gups", updates / median(kernel_seconds) / 1e9},
-                                            {"ms", 1e3 * median(whole_seconds)},
-                                            {"first_ms", 1e3 * first_seconds},
-                                            {"compile_ms", 1e3 * first.compile_seconds},
-                                            {"variant", first.variant},
-                                            {"device", device->info().description}};
+        result.update({{"orbit", orbit},
+                       {"gups", updates / result["kernel_ms"].get<double>() / 1e6},
+                       {"first_ms", 1e3 * first_seconds},
+                       {"compile_ms", 1e3 * first.compile_seconds},
+                       {"variant", first.variant},
+                       {"device", device.info().description}});
         std::cout << result << '\n' << std::flush;
     }
 }
 
-int parse_and_run(int argc, char** argv) {
-    Workload work;
-    CLI::App app("Times FDK on random projections, with source-axis 1000 mm and source-detector 1500 mm");
+void declare(CLI::App& app, Workload& work) {
     app.add_option("--size", work.size, "Voxels")->delimiter(',');
     app.add_option("--spacing", work.spacing_mm, "Voxel size in mm");
     app.add_option("--views", work.views)->check(CLI::PositiveNumber);
@@ -124,19 +141,19 @@ int parse_and_run(int argc, char** argv) {
     app.add_flag("--tune", work.tune, "Tune first");
     app.add_flag("--generic", work.generic, "Pass sizes as arguments instead of compiling them in");
     app.add_flag("--full-precision", work.full_precision);
-    CLI11_PARSE(app, argc, argv);
-    run(work);
-    return 0;
+    app.add_flag("--project", work.project, "Forward projection instead of FDK");
+    app.callback([&work] {
+        work.device.specialise = !work.generic;
+        (work.project ? time_projection : time_fdk)(work, *open_device(work.device).device);
+    });
 }
 
 }  // namespace
 }  // namespace conetrack
 
 int main(int argc, char** argv) {
-    try {
-        return conetrack::parse_and_run(argc, argv);
-    } catch (const std::exception& error) {
-        std::cerr << error.what() << '\n';
-        return 1;
-    }
+    conetrack::Workload work;
+    return conetrack::run_benchmark(argc, argv,
+                                    "Times a scan of random data, with source-axis 1000 mm and source-detector 1500 mm",
+                                    [&](CLI::App& app) { conetrack::declare(app, work); });
 }

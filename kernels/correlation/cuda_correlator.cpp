@@ -1,0 +1,199 @@
+#include "kernels/correlation/cuda_correlator.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/numbers.h"
+#include "kernels/cpu/parallel.h"
+
+namespace conetrack {
+namespace {
+
+std::size_t template_bytes(const CorrelationSizes& sizes) {
+    return sizeof(float) * sizes.templates * sizes.pattern.pixels();
+}
+
+/// The most that a mask can need is a block for every other pixel.
+std::size_t template_and_mask_bytes(const CorrelationSizes& sizes) {
+    return template_bytes(sizes) + sizeof(MaskBlock) * sizes.pattern.rows * divide_up(sizes.pattern.columns, 2);
+}
+
+Launch launch_over(std::size_t threads, int block_threads, int layers) {
+    return {.blocks = {static_cast<int>(divide_up<std::size_t>(threads, block_threads)), layers, 1},
+            .threads = block_threads};
+}
+
+int threads_for(int items) {
+    return std::clamp(round_up(items / 4, 32), 64, 1024);
+}
+
+/// To whole numbers of two signed bytes; returns their unit. Each rounding error passes to the next pixel, so a
+/// template still sums to exactly 0 and a window's level cannot leak into its score.
+float quantise(std::span<float> values) {
+    const float unit = Eigen::Map<Eigen::ArrayXf>(values.data(), std::ssize(values)).abs().maxCoeff() / 32000;
+    double exact = 0;
+    double whole = 0;
+    for (float& value : values) {
+        exact += double{value} / unit;
+        value = static_cast<float>(std::rint(exact) - whole);
+        whole += value;
+    }
+    return unit;
+}
+
+}  // namespace
+
+CudaCorrelator::Transforms::Transforms(const ProductPlan& plan)
+    : templates(FftShape::of_images(plan.shape.padded_columns, plan.shape.padded_rows, plan.shape.pairs())),
+      windows(FftShape::of_images(plan.shape.padded_columns, plan.shape.padded_rows, plan.batch)),
+      columns(
+          FftShape::of_columns(plan.shape.padded_rows, plan.chunk * plan.shape.pairs() * plan.shape.padded_columns)),
+      rows(FftShape::of_rows(plan.shape.padded_columns, plan.chunk * plan.shape.pairs() * plan.shape.shifts_y())) {}
+
+CudaCorrelator::CudaCorrelator(Gpu& gpu, const CorrelationSizes& sizes, ProductPlan plan, std::string variant)
+    : Correlator(sizes),
+      gpu_(&gpu),
+      plan_(std::move(plan)),
+      report_{.variant = std::move(variant)},
+      pack_(gpu.kernel(plan_.spec, "pack")),
+      measure_(pack_.sibling("measure")),
+      prepare_(pack_.sibling("prepare")),
+      normalise_(pack_.sibling("normalise")),
+      multiply_(pack_.sibling("multiply")),
+      finish_(pack_.sibling("finish")),
+      host_templates_(gpu.driver(), template_and_mask_bytes(sizes)),
+      host_windows_(gpu.driver(), sizeof(float) * plan_.batch * sizes.window.pixels()),
+      host_peaks_(gpu.driver(), sizeof(PeakScores) * plan_.batch * sizes.templates),
+      templates_(gpu.allocate(host_templates_.bytes().size())),
+      packed_(gpu.allocate(sizeof(float) * plan_.packed_words)),
+      windows_(gpu.allocate(host_windows_.bytes().size())),
+      levels_(gpu.allocate(2 * sizeof(float) * plan_.batch)),
+      prepared_(gpu.allocate(plan_.batch * plan_.prepared_bytes)),
+      row_sums_(gpu.allocate(2 * sizeof(double) * plan_.batch * sizes.window.pixels())),
+      inverse_norms_(gpu.allocate(sizeof(float) * plan_.batch * sizes.map().pixels())),
+      products_(gpu.allocate(plan_.chunk * plan_.product_bytes)),
+      started_(gpu.driver(), true),
+      ended_(gpu.driver(), true),
+      stream_(gpu.driver()) {
+    if (plan_.form == CorrelationForm::fft) {
+        transforms_.emplace(plan_);
+    }
+}
+
+CorrelationReport CudaCorrelator::report() const {
+    return report_;
+}
+
+void CudaCorrelator::load_templates(const TemplateSet& templates) {
+    gpu_->bind();
+    stream_.finish();
+    const std::span values = host_templates_.as<float>().first(template_bytes(sizes()) / sizeof(float));
+    auto next = values.begin();
+    for (const Image& image : templates.images()) {
+        next = std::copy_n(image.data(), image.size(), next);
+    }
+    std::fill(next, values.end(), 0);
+    product_scale_ = plan_.form == CorrelationForm::tensor ? quantise(values) : 1;
+    const auto mask = std::as_bytes(std::span(templates.mask()));
+    std::ranges::copy(mask, host_templates_.bytes().subspan(values.size_bytes()).begin());
+    mask_blocks_ = static_cast<int>(templates.mask().size());
+    counted_pixels_ = templates.counted_pixels();
+
+    stream_.upload(host_templates_.bytes().first(values.size_bytes() + mask.size()), templates_.address());
+    stream_.launch(pack_, launch_over(plan_.packed_words, 256, 1), plan_.shape, templates_.address(),
+                   plan_.packed_words, packed_.address());
+    if (transforms_) {
+        // The inverse transform of real data is the conjugate spectrum, which correlation needs.
+        transforms_->templates.inverse(stream_, packed_.address());
+        product_scale_ = 1 / static_cast<float>(plan_.shape.padded_pixels());
+    }
+}
+
+void CudaCorrelator::launch(int windows, bool wants_maps) const {
+    const CorrelationShape& shape = plan_.shape;
+    stream_.launch(measure_, {.blocks = {windows, 1, 1}, .threads = threads_for(shape.padded_pixels())}, shape,
+                   windows_.address(), levels_.address());
+    stream_.launch(prepare_, launch_over(std::size_t{32} * shape.padded_rows, 128, windows), shape, windows_.address(),
+                   levels_.address(), prepared_.address(), row_sums_.address());
+    const std::size_t bands = divide_up(shape.shifts_y(), shift_band);
+    stream_.launch(normalise_, launch_over(bands * shape.shifts_x(), 64, windows), shape, row_sums_.address(),
+                   templates_.address() + template_bytes(sizes()), mask_blocks_, counted_pixels_,
+                   inverse_norms_.address());
+    if (transforms_) {
+        transforms_->windows.forward(stream_, prepared_.address());
+    }
+    for (int first = 0; first < windows; first += plan_.chunk) {
+        const ProductChunk chunk{
+            .windows = std::min(plan_.chunk, windows - first), .capacity = plan_.chunk, .splits = plan_.splits};
+        stream_.launch(multiply_, plan_.multiply_launch(chunk.windows), shape, chunk,
+                       prepared_.address() + first * plan_.prepared_bytes, packed_.address(), products_.address());
+        if (transforms_) {
+            transforms_->columns.inverse(stream_, products_.address());
+            transforms_->rows.inverse(stream_, products_.address());
+        }
+        const std::size_t first_shift_bytes = sizeof(float) * first * shape.shifts();
+        const int threads = threads_for(shape.shifts() * std::min(plan_.splits, 4));
+        stream_.launch(finish_, {.blocks = {template_count(), chunk.windows, 1}, .threads = threads}, shape, chunk,
+                       products_.address(), product_scale_, inverse_norms_.address() + first_shift_bytes,
+                       wants_maps ? host_maps_.address() + shape.templates * first_shift_bytes : CUdeviceptr{},
+                       host_peaks_.address() + sizeof(PeakScores) * first * shape.templates);
+    }
+}
+
+void CudaCorrelator::run(std::span<const Image> windows, bool wants_maps,
+                         const std::function<void(int, int)>& collect) {
+    report_.kernel_seconds = 0;
+    const std::size_t pixels = sizes().window.pixels();
+    const bool timed = plan_.batch > 1;  // Events would add to one window's latency.
+    for (int first = 0; first < std::ssize(windows); first += plan_.batch) {
+        const int count = std::min(plan_.batch, static_cast<int>(windows.size()) - first);
+        for_each_index(count, [&](int index) {
+            std::copy_n(windows[first + index].data(), pixels, &host_windows_.as<float>()[index * pixels]);
+        });
+        gpu_->bind();
+        stream_.upload(host_windows_.bytes().first(sizeof(float) * count * pixels), windows_.address());
+        if (timed) {
+            stream_.record(started_);
+        }
+        launch(count, wants_maps);
+        if (timed) {
+            stream_.record(ended_);
+            report_.kernel_seconds += ended_.seconds_since(started_);
+        }
+        stream_.finish();
+        collect(first, count);
+    }
+}
+
+void CudaCorrelator::compute_scores(std::span<const Image> windows, const MapsObserver& take) {
+    const PanelSize map = sizes().map();
+    if (host_maps_.bytes().empty()) {
+        gpu_->bind();
+        host_maps_ = PinnedBuffer(gpu_->driver(), sizeof(float) * plan_.batch * sizes().templates * map.pixels());
+    }
+    run(windows, true, [&](int first, int count) {
+        for_each_index(count, [&](int window) {
+            std::vector<Image> maps(template_count());
+            for (int index = 0; index < template_count(); ++index) {
+                const std::size_t start = map.pixels() * (window * sizes().templates + index);
+                maps[index] = Eigen::Map<const Image>(&host_maps_.as<float>()[start], map.rows, map.columns);
+            }
+            take(first + window, maps);
+        });
+    });
+}
+
+void CudaCorrelator::compute_peaks(std::span<const Image> windows, std::span<std::optional<Peak>> peaks) {
+    run(windows, false, [&](int first, int count) {
+        auto next = peaks.subspan(std::size_t{1} * first * template_count()).begin();
+        for (std::size_t window = 0; std::cmp_less(window, count); ++window) {
+            for (const PeakScores& scores :
+                 host_peaks_.as<PeakScores>().subspan(window * sizes().templates, template_count())) {
+                *next++ = scores.at == no_match ? std::nullopt : std::optional(refine_peak(scores, sizes().map()));
+            }
+        }
+    });
+}
+
+}  // namespace conetrack

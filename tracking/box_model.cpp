@@ -1,0 +1,183 @@
+#include "tracking/box_model.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "tracking/statistics.h"
+#include "tracking/track_filter.h"
+
+namespace conetrack {
+namespace {
+
+constexpr int learning_rounds = 5;
+constexpr int fitting_rounds = 4;
+
+constexpr int most_candidates = 6;
+constexpr double voting_share = 0.95;
+constexpr double believable_share = 0.6;
+constexpr double unlearnt_believable_share = 0.8;
+constexpr double least_believable_score = 0.35;
+constexpr double evidence_per_score = 20;
+constexpr double least_scene_match = 0.3;
+
+/// The mean place of each template's own peak beside `peak`, over those that match nearly as well.
+Vector2 voted_place(std::span<const Image> maps, const Peak& peak) {
+    const Eigen::Vector2i near = peak.place.array().round().cast<int>().max(1) - 1;
+    Vector3 votes = Vector3::Zero();
+    for (const Image& map : maps) {
+        int x = 0;
+        int y = 0;
+        const auto around = map.block(near.y(), near.x(), std::min<Eigen::Index>(3, map.rows() - near.y()),
+                                      std::min<Eigen::Index>(3, map.cols() - near.x()));
+        if (const double score = around.maxCoeff(&y, &x); score >= voting_share * peak.score) {
+            const Vector2 place = refine_peak(map, near.x() + x, near.y() + y).place;
+            votes += score * Vector3(place.x(), place.y(), 1);
+        }
+    }
+    return votes.head<2>() / votes.z();
+}
+
+/// A template that still holds ribs matches the next rib almost as well, so a match must also beat its rivals.
+void weigh_against_rivals(std::vector<Candidate>& found) {
+    constexpr double evidence_per_log_ratio = 6;
+    constexpr double believable_ratio = 1.6;
+    const auto misfit = [&](std::size_t index) { return std::max(1 - found[index].score, 1e-4); };
+    for (std::size_t index = 0; found.size() > 1 && index < found.size(); ++index) {
+        const double ratio = misfit(index == 0 ? 1 : 0) / misfit(index);
+        found[index].evidence =
+            std::min(found[index].evidence, evidence_per_log_ratio * std::log(ratio / believable_ratio));
+    }
+}
+
+}  // namespace
+
+CorrelationSizes BoxSearch::correlation(int batch) const {
+    return {.window = region.size, .pattern = box, .templates = most_phases + 1, .batch = batch};
+}
+
+void BoxModel::load(Correlator& correlator) const {
+    if (templates_) {
+        correlator.set_templates(*templates_);
+    }
+}
+
+void BoxModel::take_templates(const std::vector<Image>& moving_layers, Correlator& correlator) {
+    std::vector<Image> boxes;
+    for (const Image& layer : moving_layers) {
+        if (Image box = search_.box_of(layer); TemplateSet::has_contrast(box)) {
+            boxes.push_back(std::move(box));
+        }
+    }
+    templates_ = boxes.empty() ? std::nullopt : std::optional(TemplateSet(boxes));
+    load(correlator);
+}
+
+std::vector<Candidate> BoxModel::candidates(const Image& image, std::span<const Image> maps) const {
+    Image best = maps.front();
+    for (const Image& map : maps.subspan(1)) {
+        best = best.max(map);
+    }
+    const double believable = std::max(believable_share * usual_score_, least_believable_score);
+    std::vector<Candidate> found;
+    for (const Peak& peak : highest_peaks(best, most_candidates)) {
+        const Vector2 offset = voted_place(maps, peak) - Vector2::Constant(search_.reach);
+        // Taking the still layer from a frame that does not hold it leaves a pattern that can look like the target.
+        if (found.empty() && correlation(image, layers_.rendered(offset)) < least_scene_match) {
+            return {};
+        }
+        if (const Vector2 px = search_.centre_px + search_.region.bin * offset; contains(search_.frame, px)) {
+            found.push_back({.px = px,
+                             .offset = offset,
+                             .score = peak.score,
+                             .evidence = evidence_per_score * (peak.score - believable)});
+        }
+    }
+    if (!separated_) {
+        weigh_against_rivals(found);
+    }
+    return found;
+}
+
+Findings BoxModel::find(std::span<const Image> images, Correlator& correlator) const {
+    Findings findings(images.size());
+    if (templates_) {
+        std::vector<Image> windows(images.size());
+        std::ranges::transform(images, windows.begin(),
+                               [&](const Image& image) -> Image { return image - layers_.still; });
+        correlator.scores(windows, [&](int index, std::span<const Image> maps) {
+            findings[index] = candidates(images[index], maps);
+        });
+    }
+    return findings;
+}
+
+/// The training images in which the model finds the target, with shifts from the first. Updates the usual score.
+std::vector<ShiftedFrame> BoxModel::follow(std::span<const Image> training, double step_s, Correlator& correlator) {
+    Findings findings = find(training, correlator);
+    // In the first image, the box says where the target is.
+    std::erase_if(findings.front(), [](const Candidate& candidate) { return candidate.offset.norm() > 2; });
+    TrackFilter filter(true);
+    for (std::vector<Candidate>& found : findings) {
+        filter.push(std::move(found), step_s);
+    }
+    const std::vector<Sighting> sightings = filter.smoothed();
+    const Vector2 start = sightings.front().target.value_or(Candidate{.px = {}, .offset = Vector2::Zero()}).offset;
+    std::vector<ShiftedFrame> frames{{.image = &training.front(), .shift = Vector2::Zero()}};
+    std::vector<double> scores{sightings.front().score};
+    for (std::size_t index = 1; index < training.size(); ++index) {
+        if (const auto& target = sightings[index].target) {
+            frames.push_back({.image = &training[index], .shift = target->offset - start});
+            scores.push_back(target->score);
+        }
+    }
+    usual_score_ = quantile(scores, 0.5);
+    return frames;
+}
+
+/// Tracks the training images and fits the layers in turn. Returns what the layers then leave unexplained.
+double BoxModel::fit(std::span<const Image> training, double step_s, Correlator& correlator) {
+    std::vector<ShiftedFrame> frames;
+    for (int round = 0; round < learning_rounds; ++round) {
+        take_templates({layers_.moving}, correlator);
+        frames = follow(training, step_s, correlator);
+        layers_.fit(frames, fitting_rounds);
+    }
+    std::vector<Image> phases{layers_.moving};
+    for (const auto& group : group_by_phase(frames)) {
+        phases.push_back(layers_.moving_in(group));
+    }
+    take_templates(phases, correlator);
+
+    double misfit = 0;
+    auto followed = frames.begin();
+    for (const Image& image : training) {
+        const bool seen = followed != frames.end() && followed->image == &image;
+        misfit += search_.box_of(seen ? Image(image - layers_.rendered((followed++)->shift)) : image).square().sum();
+    }
+    return misfit;
+}
+
+BoxModel BoxModel::learnt(const BoxSearch& search, std::span<const Image> training, double step_s,
+                          Correlator& correlator) {
+    const Image& first = training.front();
+    BoxModel plain(search, {.still = Image::Zero(first.rows(), first.cols()), .moving = first});
+    if (training.size() < least_training_images) {
+        plain.separated_ = false;
+        plain.take_templates({first}, correlator);
+        // Ribs are still in this template and match elsewhere too, so only scores near the second frame's count.
+        const auto next = plain.find(training.subspan(training.size() > 1 ? 1 : 0, 1), correlator).front();
+        plain.usual_score_ = (next.empty() ? 1 : next.front().score) * unlearnt_believable_share / believable_share;
+        return plain;
+    }
+    // Ribs that outshine the target hold the first guess still, and a target that hardly moves vanishes from the
+    // second.
+    Image mean = plain.layers_.still;
+    for (const Image& image : training) {
+        mean += image / static_cast<float>(training.size());
+    }
+    BoxModel from_mean(search, {.still = mean, .moving = first - mean});
+    const double plain_misfit = plain.fit(training, step_s, correlator);
+    return from_mean.fit(training, step_s, correlator) < 0.97 * plain_misfit ? from_mean : plain;
+}
+
+}  // namespace conetrack
