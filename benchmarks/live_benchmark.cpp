@@ -16,7 +16,7 @@ namespace conetrack {
 namespace {
 
 constexpr PanelSize panel{.columns = 1024, .rows = 768};
-constexpr int frame_count = 720;  // Enough for a box's last round of learning.
+constexpr int frame_count = 1200;  // Enough for a box's last round of learning.
 constexpr double step_s = 1 / 60.0;
 
 ScanGeometry orbit(double arc_deg) {
@@ -25,7 +25,8 @@ ScanGeometry orbit(double arc_deg) {
         PanelLayout::centred(panel, 0.388));
 }
 
-void time_live(const char* name, std::unique_ptr<Detector> detector, const ScanGeometry& geometry, bool in_3d) {
+void time_live(const char* name, std::unique_ptr<Detector> detector, const ScanGeometry& geometry, bool in_3d,
+               bool sleeps) {
     const SimulatedScan scan([](int view) { return Phantom::breathing_thorax(breathing_shift_mm(view * step_s)); },
                              geometry, 20000);
     std::vector<Image> frames(frame_count);
@@ -35,11 +36,18 @@ void time_live(const char* name, std::unique_ptr<Detector> detector, const ScanG
         {.step_s = step_s, .latency_s = 0.3, .views = in_3d ? geometry.views : std::vector<ViewGeometry>()});
     std::vector<double> times_ms;
     double tracked = 0;
+    Image arrived;
     const auto start = std::chrono::steady_clock::now();
     for (int index = 0; index < frame_count; ++index) {
-        std::this_thread::sleep_until(start + std::chrono::duration<double>(index * step_s));
+        const auto due = start + std::chrono::duration<double>(index * step_s);
+        while (std::chrono::steady_clock::now() < due) {
+            if (sleeps) {
+                std::this_thread::sleep_until(due);
+            }
+        }
+        arrived = frames[index];  // As a frame grabber fills its buffer.
         const Stopwatch stopwatch;
-        tracked += tracker.push(frames[index]).px ? 1.0 / frame_count : 0;
+        tracked += tracker.push(arrived).px ? 1.0 / frame_count : 0;
         times_ms.push_back(1e3 * stopwatch.seconds());
     }
     const nlohmann::ordered_json result{{"name", name},
@@ -57,17 +65,17 @@ Volume sampled(const Phantom& phantom, float scale, float offset) {
     return volume;
 }
 
-void run(Device& device) {
+void run(Device& device, bool sleeps) {
     const Box box{.corner_px = panel.centre_px() - Vector2(55.5, 55.5), .size_px = {112, 112}};
     const FixedOptions fixed{.box = box, .intensities = false, .step_s = step_s, .search_px = {}};
-    time_live("box", std::make_unique<FixedDetector>(device, panel, fixed), orbit(0), false);
+    time_live("box", std::make_unique<FixedDetector>(device, panel, fixed), orbit(0), false, sleeps);
 
     const RotatingOptions rotating{.intensities = false};
     const PlanningLayers layers = split_planning_ct(
         sampled(Phantom::breathing_thorax(Vector3::Zero()), 1000 / water_per_mm, -1000),
         sampled(Phantom::resting_target(), 1, 0), Vector3::Zero(), PlannedViews::reach_mm(rotating.search_mm));
-    time_live("plan, in 3D", std::make_unique<RotatingDetector>(device, layers, orbit(360), rotating), orbit(360),
-              true);
+    time_live("plan, in 3D", std::make_unique<RotatingDetector>(device, layers, orbit(360), rotating), orbit(360), true,
+              sleeps);
 }
 
 }  // namespace
@@ -75,8 +83,10 @@ void run(Device& device) {
 
 int main(int argc, char** argv) {
     conetrack::DeviceOptions options;
+    bool sleeps = false;
     return conetrack::run_benchmark(argc, argv, "Times live tracking at 60 frames a second", [&](CLI::App& app) {
         app.add_option("--device", options.name);
-        app.callback([&] { conetrack::run(*conetrack::open_device(options).device); });
+        app.add_flag("--sleep", sleeps, "Sleep until each frame, instead of polling for it");
+        app.callback([&] { conetrack::run(*conetrack::open_device(options).device, sleeps); });
     });
 }

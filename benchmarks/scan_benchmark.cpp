@@ -1,5 +1,5 @@
-// Times FDK or forward projection from an array to an array, both in ordinary host memory, and prints one JSON object
-// for each orbit.
+// Times FDK, its preview or forward projection from an array to an array, both in ordinary host memory, and prints one
+// JSON object for each orbit.
 #include <oneapi/tbb/parallel_for.h>
 
 #include <algorithm>
@@ -11,7 +11,7 @@
 #include "core/buffer.h"
 #include "core/numbers.h"
 #include "core/stopwatch.h"
-#include "recon/fdk.h"
+#include "recon/preview.h"
 #include "tracking/statistics.h"
 
 namespace conetrack {
@@ -26,6 +26,7 @@ struct Workload {
     std::vector<std::string> orbits{"ideal"};
     int repeats = 5;
     bool project = false;
+    bool preview = false;
     bool tune = false;
     bool generic = false;
     bool full_precision = false;
@@ -126,6 +127,34 @@ void time_fdk(const Workload& work, Device& device) {
     }
 }
 
+/// Each request differs from the last in its cutoff, so every view is filtered again, as for a new offset or tilt.
+void time_preview(const Workload& work, Device& device) {
+    const PanelSize panel{.columns = work.panel[0], .rows = work.panel[1]};
+    const Buffer<float> pixels = random_views(panel, work.views);
+    const ArraySource source(panel, pixels.span());
+    for (const std::string& orbit : work.orbits) {
+        PreviewRequest request{.geometry = geometry_of(work, orbit),
+                               .grid = Grid::centred(work.size, Vector3::Constant(work.spacing_mm)),
+                               .options = {}};
+        const Stopwatch opening;
+        Preview preview(device, source, {});
+        preview.reconstruct(request, Preview::Detail::draft);
+        nlohmann::ordered_json result{{"orbit", orbit}, {"first_ms", 1e3 * opening.seconds()}};
+        const auto time = [&](Preview::Detail detail, double cutoff_step) {
+            preview.reconstruct(request, detail);
+            return time_repeats(work.repeats, [&] {
+                request.options.cutoff -= cutoff_step;
+                return preview.reconstruct(request, detail).report.backprojection_seconds;
+            });
+        };
+        result["draft"] = time(Preview::Detail::draft, 1e-4);
+        result["full"] = time(Preview::Detail::full, 1e-4);
+        result["moved"] = time(Preview::Detail::full, 0);
+        result["bin"] = preview.reconstruct(request, Preview::Detail::full).thinning.bin;
+        std::cout << result << '\n' << std::flush;
+    }
+}
+
 void declare(CLI::App& app, Workload& work) {
     app.add_option("--size", work.size, "Voxels")->delimiter(',');
     app.add_option("--spacing", work.spacing_mm, "Voxel size in mm");
@@ -142,9 +171,11 @@ void declare(CLI::App& app, Workload& work) {
     app.add_flag("--generic", work.generic, "Pass sizes as arguments instead of compiling them in");
     app.add_flag("--full-precision", work.full_precision);
     app.add_flag("--project", work.project, "Forward projection instead of FDK");
+    app.add_flag("--preview", work.preview, "Three slices instead of the volume");
     app.callback([&work] {
         work.device.specialise = !work.generic;
-        (work.project ? time_projection : time_fdk)(work, *open_device(work.device).device);
+        const auto time_reconstruction = work.preview ? time_preview : time_fdk;
+        (work.project ? time_projection : time_reconstruction)(work, *open_device(work.device).device);
     });
 }
 

@@ -37,6 +37,8 @@ struct ViewGeometry {
 
     /// The (column, row) at which a point is seen.
     [[nodiscard]] Vector2 project(const Vector3& point_mm) const;
+
+    bool operator==(const ViewGeometry&) const = default;
 };
 
 struct ScanGeometry {

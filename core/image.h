@@ -18,6 +18,9 @@ inline std::span<float> pixels_of(Image& image) {
     return {image.data(), static_cast<std::size_t>(image.size())};
 }
 
+/// The means of `bin` x `bin` pixels. Rows and columns that are left over are dropped.
+Image binned_image(Image image, int bin);
+
 /// Keeps the image's memory if it has the size already.
 inline void read_image(const ProjectionSource& source, int view, Image& image) {
     const PanelSize panel = source.shape().panel;

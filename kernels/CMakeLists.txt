@@ -53,6 +53,8 @@ conetrack_library(kernels
   row_filter/cpu_row_filter.cpp
   row_filter/cuda_row_filter.cpp
   row_filter/row_filter_simd.cpp
+  slices/cpu_resident_scan.cpp
+  slices/cuda_resident_scan.cpp
   specialiser/compiler.cpp
   specialiser/digest.cpp
   specialiser/kernel_cache.cpp

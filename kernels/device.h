@@ -15,6 +15,7 @@
 #include "kernels/correlation/correlator.h"
 #include "kernels/fbp/fbp_plan.h"
 #include "kernels/projection/projection.h"
+#include "kernels/slices/resident_scan.h"
 #include "kernels/specialiser/tuner.h"
 
 namespace conetrack {
@@ -35,6 +36,12 @@ struct DeviceInfo {
     std::string description;
 };
 
+/// About how much a device does while one picture is on the screen.
+struct Pace {
+    double filtered_pixels;
+    double slice_samples;
+};
+
 /// The operations that reconstruction and tracking are written against. A device runs one job at a time.
 class Device {
 public:
@@ -45,12 +52,21 @@ public:
     /// Whether a plan's Precision makes a difference here.
     [[nodiscard]] virtual bool has_half_precision() const = 0;
 
+    /// The working memory that a job may take now, in bytes.
+    [[nodiscard]] virtual std::size_t memory_budget() = 0;
+
+    [[nodiscard]] virtual Pace pace() const = 0;
+
     /// Streams the views through calibration, filter and backprojection, and then the volume to the sink.
     virtual FbpReport filtered_backprojection(const FbpPlan& plan, const ProjectionSource& source, VolumeSink& sink,
                                               const Progress& progress) = 0;
 
     /// Finds and stores the fastest parameters of each kernel that the plan uses.
     virtual std::vector<TuningResult> tune(const FbpPlan& plan, const Progress& progress) = 0;
+
+    /// Reads float32 line integrals into the device's memory, which must have room for them and their filtered panels.
+    [[nodiscard]] virtual std::unique_ptr<ResidentScan> keep(const ProjectionSource& line_integrals,
+                                                             const Progress& progress) = 0;
 
     /// Line integrals by Joseph's method, with a slice of `stack` for each view. Outside the volume there is nothing.
     virtual ProjectionReport project(const Volume& volume, const ScanGeometry& geometry, VolumeSink& stack,

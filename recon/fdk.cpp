@@ -36,7 +36,7 @@ int columns_past_short_edge(const UprightScan& scan, const Coverage& coverage) {
 RowFilterPlan plan_filter(const UprightScan& scan, const Coverage& coverage, const FdkOptions& options) {
     const int extra = columns_past_short_edge(scan, coverage);
     const int filtered_columns = scan.panel.columns + std::abs(extra);
-    RampFilter ramp(2 * filtered_columns, options.filter, options.cutoff);
+    RampFilter ramp(2 * filtered_columns, options.filter, options.cutoff, options.binning);
     RowFilterPlan plan{.panel = scan.panel,
                        .transposed = scan.transposed,
                        .flipped = scan.flipped,
@@ -143,14 +143,18 @@ FbpPlan plan_fdk(const ScanGeometry& geometry, const Grid& grid, const FdkOption
     return plan;
 }
 
-FbpReport fdk(Device& device, const ScanGeometry& geometry, const ProjectionSource& source, const Grid& grid,
-              VolumeSink& sink, const FdkOptions& options, const Progress& progress) {
+void check_pairing(const ScanGeometry& geometry, const ProjectionSource& source) {
     const StackShape shape = source.shape();
     if (shape.views != geometry.view_count() || shape.panel != geometry.panel) {
         throw GeometryError(fmt::format(
             "there are {} images of {} x {} pixels, but the geometry has {} views of {} x {}", shape.views,
             shape.panel.columns, shape.panel.rows, geometry.view_count(), geometry.panel.columns, geometry.panel.rows));
     }
+}
+
+FbpReport fdk(Device& device, const ScanGeometry& geometry, const ProjectionSource& source, const Grid& grid,
+              VolumeSink& sink, const FdkOptions& options, const Progress& progress) {
+    check_pairing(geometry, source);
     FbpPlan plan = plan_fdk(geometry, grid, options);
     if (!options.precision && device.has_half_precision()) {
         plan.precision = device.with_threads([&] { return sufficient_precision(plan, source); });

@@ -15,10 +15,14 @@ struct FdkOptions {
     bool mask = true;                      ///< Leave voxels outside the field of view at 0.
     std::optional<Precision> precision{};  ///< By default half, unless that would cost a quarter of an HU.
     PixelCalibration calibration;          ///< By default, pixels are line integrals already.
+    int binning = 1;                       ///< The filter is that for pixels which are this many times finer.
 };
 
 /// The grid's third axis must be the rotation axis, as `fit_grid` makes it.
 FbpPlan plan_fdk(const ScanGeometry& geometry, const Grid& grid, const FdkOptions& options);
+
+/// Throws GeometryError unless the images have the geometry's number and size.
+void check_pairing(const ScanGeometry& geometry, const ProjectionSource& source);
 
 /// Feldkamp, Davis and Kress (1984), in 1/mm. The weighting follows from the scan's Coverage.
 FbpReport fdk(Device& device, const ScanGeometry& geometry, const ProjectionSource& source, const Grid& grid,

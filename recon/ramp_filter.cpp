@@ -31,7 +31,7 @@ double window_gain(FilterWindow window, double frequency) {
 
 }  // namespace
 
-RampFilter::RampFilter(int min_length, FilterWindow window, double cutoff) {
+RampFilter::RampFilter(int min_length, FilterWindow window, double cutoff, int binning) {
     if (!(cutoff > 0) || cutoff > 1) {
         throw SettingError("the cutoff is a share of the Nyquist frequency: above 0, and at most 1");
     }
@@ -46,7 +46,7 @@ RampFilter::RampFilter(int min_length, FilterWindow window, double cutoff) {
     std::vector<std::complex<double>> spectrum;
     fft.fwd(spectrum, kernel);
     for (int bin = 0; bin < length; ++bin) {
-        const double frequency = 2.0 * std::min(bin, length - bin) / length / cutoff;
+        const double frequency = 2.0 * std::min(bin, length - bin) / length / (cutoff * binning);
         spectrum[bin] *= frequency <= 1 ? window_gain(window, frequency) : 0;
         response.push_back(static_cast<float>(spectrum[bin].real() / length));
     }

@@ -17,8 +17,9 @@ struct RampFilter {
     std::vector<float> response;  ///< For each FFT bin, divided by the length.
     double gain = 0;              ///< The sum of the kernel's magnitudes.
 
-    /// For rows padded to at least `min_length`. `cutoff` is a share of the Nyquist frequency, in (0, 1].
-    RampFilter(int min_length, FilterWindow window, double cutoff);
+    /// For rows padded to at least `min_length`. `cutoff` is a share of the Nyquist frequency, in (0, 1], of
+    /// pixels that are `binning` times finer.
+    RampFilter(int min_length, FilterWindow window, double cutoff, int binning = 1);
 };
 
 }  // namespace conetrack

@@ -17,6 +17,7 @@ conetrack_executable(conetrack-tests
   recon/coverage_test.cpp
   recon/fdk_phantom_test.cpp
   recon/fdk_reference_test.cpp
+  recon/preview_test.cpp
   recon/ramp_filter_test.cpp
   support/devices.cpp
   support/scans.cpp

@@ -21,7 +21,7 @@ constexpr int training_frames = 128;
 
 /// The time that live learning is given for each training frame. A new model takes over at a frame that follows from
 /// this and not from the clock, so a run can be repeated exactly.
-constexpr double learning_s_a_frame = 0.004;
+constexpr double learning_s_a_frame = 0.01;
 
 /// The least smoothing under which noise is not most of the band-passed image.
 double fine_scale_px(const Image& attenuation) {

@@ -30,12 +30,18 @@ Image Region::cut_from(const Image& frame) const {
     const auto [columns, rows] = size_of(frame);
     const int first = std::clamp(corner_px.x(), 0, columns - 1);
     Image sums(1, std::clamp(corner_px.x() + bin * size.columns, first + 1, columns) - first);
+    const auto start_of = [&](int row) { return &frame(std::clamp(corner_px.y() + row, 0, rows - 1), first); };
     Image means(size.rows, size.columns);
     for (int row = 0; row < size.rows; ++row) {
         sums.setZero();
         for (int part = 0; part < bin; ++part) {
-            add_bounded(fastest_simd_target(), &frame(std::clamp(corner_px.y() + row * bin + part, 0, rows - 1), first),
-                        largest_line_integral, pixels_of(sums));
+            // Each row is on a page of its own, where the processor's prefetcher would start afresh.
+            constexpr int rows_ahead = 4;
+            constexpr int cache_line_floats = 16;
+            for (int column = 0; column < sums.cols(); column += cache_line_floats) {
+                __builtin_prefetch(start_of(row * bin + part + rows_ahead) + column);
+            }
+            add_bounded(fastest_simd_target(), start_of(row * bin + part), largest_line_integral, pixels_of(sums));
         }
         const Image line = extended_block(sums, corner_px.x() - first, 0, {.columns = bin * size.columns, .rows = 1});
         means.row(row) = line(0, Eigen::seqN(0, size.columns, bin));

@@ -142,7 +142,8 @@ void RotatingDetector::start_live() {
     live_ = true;
 }
 
-std::vector<Candidate> RotatingDetector::candidates(const Seen& seen, Correlator& correlator) const {
+std::vector<Candidate> RotatingDetector::candidates(const Seen& seen, const Vector3& setup_mm,
+                                                    Correlator& correlator) const {
     const PlannedView& view = *seen.view;
     if (!view.target) {
         return {};
@@ -151,7 +152,7 @@ std::vector<Candidate> RotatingDetector::candidates(const Seen& seen, Correlator
     const auto placed = [&](const Image& layer, const Vector2& shift) {
         return sampled_block(layer, corner - shift, size_of(seen.intensities));
     };
-    const Vector2 setup_shift = view.shift_from_mm * setup_error_mm();
+    const Vector2 setup_shift = view.shift_from_mm * setup_mm;
     const Image still = placed(view.still, setup_shift);
     const Exposure exposure(seen.intensities, still + placed(view.moving, setup_shift));
     const Image left_over = PlannedViews::detail_of(extended_block(
@@ -181,14 +182,40 @@ std::vector<Candidate> RotatingDetector::candidates(const Seen& seen, Correlator
     return found;
 }
 
+RotatingDetector::~RotatingDetector() noexcept {
+    try {
+        registering_.wait();
+    } catch (...) {  // NOLINT(bugprone-empty-catch): no frame is left to use its result.
+    }
+}
+
+// The set-up error changes slowly, so each frame's registration runs beside its search and counts from the next frame.
+std::vector<Candidate> RotatingDetector::detect_live(int index, const Image& frame) {
+    constexpr int settling_frames = 4;
+    registering_.wait();
+    registered_ = cut(index, frame);
+    if (!registered_) {
+        return {};
+    }
+    const Seen& seen = *registered_;
+    if (index < settling_frames) {
+        observe_setup(*seen.view, register_still(seen, *lanes_.front().setup));
+    }
+    const Vector3 setup_mm = setup_error_mm();
+    if (index >= settling_frames) {
+        registering_.run([this, &seen] { observe_setup(*seen.view, register_still(seen, *lanes_.front().setup)); });
+    }
+    return candidates(seen, setup_mm, *lanes_.front().target);
+}
+
 Findings RotatingDetector::detect(int first_index, std::span<const Image> frames) {
+    if (live_) {
+        return {detect_live(first_index, frames.front())};
+    }
     Findings findings(frames.size());
     spread(static_cast<int>(frames.size()), [&](int k, Lane& lane) {
         if (const auto seen = cut(first_index + k, frames[k])) {
-            if (live_) {
-                observe_setup(*seen->view, register_still(*seen, *lane.setup));
-            }
-            findings[k] = candidates(*seen, *lane.target);
+            findings[k] = candidates(*seen, setup_error_mm(), *lane.target);
         }
     });
     return findings;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <oneapi/tbb/task_group.h>
+
 #include <functional>
 #include <memory>
 #include <optional>
@@ -22,13 +24,11 @@ public:
     /// Projects the layers for each view. The device must outlive the detector.
     RotatingDetector(Device& device, const PlanningLayers& layers, const ScanGeometry& geometry,
                      const RotatingOptions& options, const Progress& progress = {});
+    ~RotatingDetector() noexcept override;
 
     void study(const ProjectionSource& frames, const Progress& progress) override;
     void start_live() override;
     Findings detect(int first_index, std::span<const Image> frames) override;
-
-    /// How far the still anatomy lies from the plan, as far as frames have shown it.
-    [[nodiscard]] Vector3 setup_error_mm() const;
 
 private:
     /// The part of a view's region that lies within the frame.
@@ -46,12 +46,17 @@ private:
         std::unique_ptr<Correlator> target;
     };
 
+    /// How far the still anatomy lies from the plan, as far as frames have shown it.
+    [[nodiscard]] Vector3 setup_error_mm() const;
+
     void open_lanes(int count);
     void spread(int count, const std::function<void(int, Lane&)>& work);
     [[nodiscard]] std::optional<Seen> cut(int index, const Image& frame) const;
     static std::optional<Peak> register_still(const Seen& seen, Correlator& correlator);
     void observe_setup(const PlannedView& view, const std::optional<Peak>& peak);
-    [[nodiscard]] std::vector<Candidate> candidates(const Seen& seen, Correlator& correlator) const;
+    [[nodiscard]] std::vector<Candidate> candidates(const Seen& seen, const Vector3& setup_mm,
+                                                    Correlator& correlator) const;
+    std::vector<Candidate> detect_live(int index, const Image& frame);
 
     Device* device_;
     PanelSize frame_;
@@ -61,6 +66,8 @@ private:
     bool live_ = false;
     Matrix3 setup_information_ = 1e-3 * Matrix3::Identity();
     Vector3 setup_moment_ = Vector3::Zero();
+    std::optional<Seen> registered_;
+    tbb::task_group registering_;
 };
 
 }  // namespace conetrack

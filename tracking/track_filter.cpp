@@ -12,7 +12,13 @@ constexpr double jitter_mm = 0.7;
 constexpr double change_of_sight = 0.01;
 constexpr double sudden_jump = 1e-5;
 constexpr double same_place_mm = 2;
-constexpr double least_confidence = 0.8;
+constexpr double least_belief = 0.8;
+
+/// The model takes frames as independent, and so is too sure. This logistic fit is described in docs/tracking.md.
+double calibrated(double belief, double score) {
+    const double bounded = std::clamp(belief, 1e-4, 1 - 1e-4);
+    return std::min(belief, 1 / (1 + std::exp(3.04 - 0.30 * std::log(bounded / (1 - bounded)) - 6.99 * score)));
+}
 
 Sighting decide(const std::vector<Candidate>& candidates, const Eigen::VectorXd& belief) {
     if (candidates.empty()) {
@@ -20,13 +26,13 @@ Sighting decide(const std::vector<Candidate>& candidates, const Eigen::VectorXd&
     }
     Eigen::Index best = 0;
     belief.head(std::ssize(candidates)).maxCoeff(&best);
-    double confidence = 0;
+    double believed = 0;
     for (Eigen::Index index = 0; index < std::ssize(candidates); ++index) {
-        confidence += (candidates[index].offset - candidates[best].offset).norm() <= same_place_mm ? belief[index] : 0;
+        believed += (candidates[index].offset - candidates[best].offset).norm() <= same_place_mm ? belief[index] : 0;
     }
-    return {.target = confidence >= least_confidence ? std::optional(candidates[best]) : std::nullopt,
+    return {.target = believed >= least_belief ? std::optional(candidates[best]) : std::nullopt,
             .score = candidates[best].score,
-            .confidence = std::min(confidence, 1.0)};
+            .confidence = calibrated(believed, candidates[best].score)};
 }
 
 }  // namespace

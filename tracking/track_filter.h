@@ -10,7 +10,7 @@ namespace conetrack {
 struct Sighting {
     std::optional<Candidate> target;  ///< None while it is lost.
     double score = 0;                 ///< Of the likeliest candidate, believed or not.
-    double confidence = 0;            ///< The probability that this candidate is the target.
+    double confidence = 0;            ///< The probability that the target is within about 2 mm of it.
 };
 
 /// A hidden Markov model whose states in each frame are its candidates, and "not seen". It believes a path of fair

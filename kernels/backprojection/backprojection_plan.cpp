@@ -6,11 +6,21 @@
 
 namespace conetrack {
 
-BackprojectionPlan BackprojectionPlan::slab(int first_z, int depth) const {
+BackprojectionPlan BackprojectionPlan::part(int axis, int first, int count) const {
     BackprojectionPlan part = *this;
-    part.size[2] = depth;
+    part.size.at(axis) = count;
+    const Eigen::Vector3f start = static_cast<float>(first) * Eigen::Vector3f::Unit(axis);
     for (UprightView& view : part.views) {
-        view.v0 += view.vz * static_cast<float>(first_z);
+        view.u0 += view.ux * start.x() + view.uy * start.y();
+        view.w0 += view.wx * start.x() + view.wy * start.y();
+        view.v0 += view.vz * start.z();
+    }
+    if (axis == 0) {
+        for (VisibleSpan& span : part.visible) {
+            span = {.first = std::clamp(span.first - first, 0, count), .end = std::clamp(span.end - first, 0, count)};
+        }
+    } else if (axis == 1) {
+        part.visible.assign(visible.begin() + first, visible.begin() + first + count);
     }
     return part;
 }

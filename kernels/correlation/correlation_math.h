@@ -72,6 +72,13 @@ struct CorrelationShape {
     [[nodiscard]] constexpr int pairs() const { return (templates + 1) / 2; }
 };
 
+/// What varies from one set of templates to the next. It lies in memory, so that a recorded launch serves every set.
+struct TemplateFacts {
+    double counted_pixels;
+    float product_scale;
+    int mask_blocks;
+};
+
 /// The windows whose products are taken in one launch.
 struct ProductChunk {
     int windows;

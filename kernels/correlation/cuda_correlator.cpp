@@ -44,13 +44,6 @@ float quantise(std::span<float> values) {
 
 }  // namespace
 
-CudaCorrelator::Transforms::Transforms(const ProductPlan& plan)
-    : templates(FftShape::of_images(plan.shape.padded_columns, plan.shape.padded_rows, plan.shape.pairs())),
-      windows(FftShape::of_images(plan.shape.padded_columns, plan.shape.padded_rows, plan.batch)),
-      columns(
-          FftShape::of_columns(plan.shape.padded_rows, plan.chunk * plan.shape.pairs() * plan.shape.padded_columns)),
-      rows(FftShape::of_rows(plan.shape.padded_columns, plan.chunk * plan.shape.pairs() * plan.shape.shifts_y())) {}
-
 CudaCorrelator::CudaCorrelator(Gpu& gpu, const CorrelationSizes& sizes, ProductPlan plan, std::string variant)
     : Correlator(sizes),
       gpu_(&gpu),
@@ -62,7 +55,7 @@ CudaCorrelator::CudaCorrelator(Gpu& gpu, const CorrelationSizes& sizes, ProductP
       normalise_(pack_.sibling("normalise")),
       multiply_(pack_.sibling("multiply")),
       finish_(pack_.sibling("finish")),
-      host_templates_(gpu.driver(), template_and_mask_bytes(sizes)),
+      host_templates_(gpu.driver(), sizeof(TemplateFacts) + template_and_mask_bytes(sizes)),
       host_windows_(gpu.driver(), sizeof(float) * plan_.batch * sizes.window.pixels()),
       host_peaks_(gpu.driver(), sizeof(PeakScores) * plan_.batch * sizes.templates),
       templates_(gpu.allocate(host_templates_.bytes().size())),
@@ -72,12 +65,26 @@ CudaCorrelator::CudaCorrelator(Gpu& gpu, const CorrelationSizes& sizes, ProductP
       prepared_(gpu.allocate(plan_.batch * plan_.prepared_bytes)),
       row_sums_(gpu.allocate(2 * sizeof(double) * plan_.batch * sizes.window.pixels())),
       inverse_norms_(gpu.allocate(sizeof(float) * plan_.batch * sizes.map().pixels())),
-      products_(gpu.allocate(plan_.chunk * plan_.product_bytes)),
+      measured_(gpu.driver()),
+      normalised_(gpu.driver()),
+      transformed_(gpu.driver()),
       started_(gpu.driver(), true),
       ended_(gpu.driver(), true),
       stream_(gpu.driver()) {
-    if (plan_.form == CorrelationForm::fft) {
-        transforms_.emplace(plan_);
+    const CorrelationShape& shape = plan_.shape;
+    const bool is_fft = plan_.form == CorrelationForm::fft;
+    if (is_fft) {
+        template_fft_.emplace(FftShape::of_images(shape.padded_columns, shape.padded_rows, shape.pairs()));
+        window_fft_.emplace(FftShape::of_images(shape.padded_columns, shape.padded_rows, plan_.batch));
+    }
+    const auto plan_if_fft = [&](const FftShape& lines) { return is_fft ? std::make_unique<FftPlan>(lines) : nullptr; };
+    const int maps = plan_.chunk * shape.pairs();
+    for (int lane = 0; lane < plan_.lanes; ++lane) {
+        lanes_.push_back({.products = gpu.allocate(plan_.chunk * plan_.product_bytes),
+                          .columns = plan_if_fft(FftShape::of_columns(shape.padded_rows, maps * shape.padded_columns)),
+                          .rows = plan_if_fft(FftShape::of_rows(shape.padded_columns, maps * shape.shifts_y())),
+                          .done = Event(gpu.driver()),
+                          .stream = Stream(gpu.driver())});
     }
 }
 
@@ -88,56 +95,78 @@ CorrelationReport CudaCorrelator::report() const {
 void CudaCorrelator::load_templates(const TemplateSet& templates) {
     gpu_->bind();
     stream_.finish();
-    const std::span values = host_templates_.as<float>().first(template_bytes(sizes()) / sizeof(float));
+    const std::span values = host_templates_.as<float>().subspan(sizeof(TemplateFacts) / sizeof(float),
+                                                                 sizes().templates * sizes().pattern.pixels());
     auto next = values.begin();
     for (const Image& image : templates.images()) {
         next = std::copy_n(image.data(), image.size(), next);
     }
     std::fill(next, values.end(), 0);
-    product_scale_ = plan_.form == CorrelationForm::tensor ? quantise(values) : 1;
+    const float fft_scale = template_fft_ ? 1 / static_cast<float>(plan_.shape.padded_pixels()) : 1;
+    host_templates_.as<TemplateFacts>().front() = {
+        .counted_pixels = templates.counted_pixels(),
+        .product_scale = plan_.form == CorrelationForm::tensor ? quantise(values) : fft_scale,
+        .mask_blocks = static_cast<int>(templates.mask().size())};
     const auto mask = std::as_bytes(std::span(templates.mask()));
-    std::ranges::copy(mask, host_templates_.bytes().subspan(values.size_bytes()).begin());
-    mask_blocks_ = static_cast<int>(templates.mask().size());
-    counted_pixels_ = templates.counted_pixels();
+    const std::size_t mask_start = sizeof(TemplateFacts) + values.size_bytes();
+    std::ranges::copy(mask, host_templates_.bytes().subspan(mask_start).begin());
 
-    stream_.upload(host_templates_.bytes().first(values.size_bytes() + mask.size()), templates_.address());
-    stream_.launch(pack_, launch_over(plan_.packed_words, 256, 1), plan_.shape, templates_.address(),
-                   plan_.packed_words, packed_.address());
-    if (transforms_) {
+    stream_.upload(host_templates_.bytes().first(mask_start + mask.size()), templates_.address());
+    stream_.launch(pack_, launch_over(plan_.packed_words, 256, 1), plan_.shape,
+                   templates_.address() + sizeof(TemplateFacts), plan_.packed_words, packed_.address());
+    if (template_fft_) {
         // The inverse transform of real data is the conjugate spectrum, which correlation needs.
-        transforms_->templates.inverse(stream_, packed_.address());
-        product_scale_ = 1 / static_cast<float>(plan_.shape.padded_pixels());
+        template_fft_->inverse(stream_, packed_.address());
     }
 }
 
+void CudaCorrelator::launch_chunk(const Lane& lane, int first, int windows, bool wants_maps) const {
+    const CorrelationShape& shape = plan_.shape;
+    const ProductChunk chunk{.windows = windows, .capacity = plan_.chunk, .splits = plan_.splits};
+    const CUdeviceptr products = lane.products.address();
+    lane.stream.launch(multiply_, plan_.multiply_launch(windows), shape, chunk,
+                       prepared_.address() + first * plan_.prepared_bytes, packed_.address(), products);
+    if (lane.columns) {
+        lane.columns->inverse(lane.stream, products);
+        lane.rows->inverse(lane.stream, products);
+    }
+    lane.stream.wait_for(normalised_);
+    const std::size_t first_shift_bytes = sizeof(float) * first * shape.shifts();
+    const int threads = threads_for(shape.shifts() * std::min(plan_.splits, 4));
+    lane.stream.launch(finish_, {.blocks = {template_count(), windows, 1}, .threads = threads}, shape, chunk, products,
+                       templates_.address(), inverse_norms_.address() + first_shift_bytes,
+                       wants_maps ? host_maps_.address() + shape.templates * first_shift_bytes : CUdeviceptr{},
+                       host_peaks_.address() + sizeof(PeakScores) * first * shape.templates);
+}
+
+// The norms are found beside the products, which need them only at the end.
 void CudaCorrelator::launch(int windows, bool wants_maps) const {
     const CorrelationShape& shape = plan_.shape;
     stream_.launch(measure_, {.blocks = {windows, 1, 1}, .threads = threads_for(shape.padded_pixels())}, shape,
                    windows_.address(), levels_.address());
     stream_.launch(prepare_, launch_over(std::size_t{32} * shape.padded_rows, 128, windows), shape, windows_.address(),
                    levels_.address(), prepared_.address(), row_sums_.address());
+    stream_.record(measured_);
     const std::size_t bands = divide_up(shape.shifts_y(), shift_band);
     stream_.launch(normalise_, launch_over(bands * shape.shifts_x(), 64, windows), shape, row_sums_.address(),
-                   templates_.address() + template_bytes(sizes()), mask_blocks_, counted_pixels_,
+                   templates_.address() + sizeof(TemplateFacts) + template_bytes(sizes()), templates_.address(),
                    inverse_norms_.address());
-    if (transforms_) {
-        transforms_->windows.forward(stream_, prepared_.address());
+    stream_.record(normalised_);
+
+    const Stream& first_lane = lanes_.front().stream;
+    first_lane.wait_for(measured_);
+    if (window_fft_) {
+        window_fft_->forward(first_lane, prepared_.address());
     }
-    for (int first = 0; first < windows; first += plan_.chunk) {
-        const ProductChunk chunk{
-            .windows = std::min(plan_.chunk, windows - first), .capacity = plan_.chunk, .splits = plan_.splits};
-        stream_.launch(multiply_, plan_.multiply_launch(chunk.windows), shape, chunk,
-                       prepared_.address() + first * plan_.prepared_bytes, packed_.address(), products_.address());
-        if (transforms_) {
-            transforms_->columns.inverse(stream_, products_.address());
-            transforms_->rows.inverse(stream_, products_.address());
+    first_lane.record(transformed_);
+    for (int index = 0; index < plan_.lanes; ++index) {
+        const Lane& lane = lanes_[index];
+        lane.stream.wait_for(transformed_);
+        for (int first = index * plan_.chunk; first < windows; first += plan_.lanes * plan_.chunk) {
+            launch_chunk(lane, first, std::min(plan_.chunk, windows - first), wants_maps);
         }
-        const std::size_t first_shift_bytes = sizeof(float) * first * shape.shifts();
-        const int threads = threads_for(shape.shifts() * std::min(plan_.splits, 4));
-        stream_.launch(finish_, {.blocks = {template_count(), chunk.windows, 1}, .threads = threads}, shape, chunk,
-                       products_.address(), product_scale_, inverse_norms_.address() + first_shift_bytes,
-                       wants_maps ? host_maps_.address() + shape.templates * first_shift_bytes : CUdeviceptr{},
-                       host_peaks_.address() + sizeof(PeakScores) * first * shape.templates);
+        lane.stream.record(lane.done);
+        stream_.wait_for(lane.done);
     }
 }
 
@@ -152,11 +181,15 @@ void CudaCorrelator::run(std::span<const Image> windows, bool wants_maps,
             std::copy_n(windows[first + index].data(), pixels, &host_windows_.as<float>()[index * pixels]);
         });
         gpu_->bind();
+        Owned<CUgraphExec>& graph = graphs_[{count, template_count(), wants_maps}];
+        if (!graph) {
+            graph = stream_.capture([&] { launch(count, wants_maps); });
+        }
         stream_.upload(host_windows_.bytes().first(sizeof(float) * count * pixels), windows_.address());
         if (timed) {
             stream_.record(started_);
         }
-        launch(count, wants_maps);
+        stream_.replay(graph);
         if (timed) {
             stream_.record(ended_);
             report_.kernel_seconds += ended_.seconds_since(started_);

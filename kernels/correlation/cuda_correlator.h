@@ -1,7 +1,10 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
+#include <tuple>
+#include <vector>
 
 #include "kernels/correlation/product_plan.h"
 #include "kernels/cuda/gpu.h"
@@ -16,14 +19,17 @@ public:
     [[nodiscard]] CorrelationReport report() const override;
 
 private:
-    struct Transforms {
-        FftPlan templates;
-        FftPlan windows;
-        FftPlan columns;
-        FftPlan rows;
-
-        explicit Transforms(const ProductPlan& plan);
+    /// The way from prepared windows to results, for one chunk at a time.
+    struct Lane {
+        DeviceBuffer products;
+        std::unique_ptr<FftPlan> columns;
+        std::unique_ptr<FftPlan> rows;
+        Event done;
+        Stream stream;
     };
+
+    /// The number of windows and of templates, and whether maps are wanted.
+    using Work = std::tuple<int, int, bool>;
 
     void load_templates(const TemplateSet& templates) override;
     void compute_scores(std::span<const Image> windows, const MapsObserver& take) override;
@@ -32,6 +38,7 @@ private:
     /// Calls `collect` with each batch's first window and their number, once its results are on the host.
     void run(std::span<const Image> windows, bool wants_maps, const std::function<void(int, int)>& collect);
     void launch(int windows, bool wants_maps) const;
+    void launch_chunk(const Lane& lane, int first, int windows, bool wants_maps) const;
 
     Gpu* gpu_;
     ProductPlan plan_;
@@ -42,12 +49,10 @@ private:
     Kernel normalise_;
     Kernel multiply_;
     Kernel finish_;
-    std::optional<Transforms> transforms_;
-    int mask_blocks_ = 0;
-    double counted_pixels_ = 0;
-    float product_scale_ = 1;
+    std::optional<FftPlan> template_fft_;
+    std::optional<FftPlan> window_fft_;
 
-    PinnedBuffer host_templates_;  ///< The mask's blocks follow the pixels.
+    PinnedBuffer host_templates_;  ///< TemplateFacts, the pixels, and the mask's blocks.
     PinnedBuffer host_windows_;
     PinnedBuffer host_peaks_;
     PinnedBuffer host_maps_;
@@ -58,7 +63,11 @@ private:
     DeviceBuffer prepared_;
     DeviceBuffer row_sums_;
     DeviceBuffer inverse_norms_;
-    DeviceBuffer products_;
+    std::vector<Lane> lanes_;
+    std::map<Work, Owned<CUgraphExec>> graphs_;
+    Event measured_;
+    Event normalised_;
+    Event transformed_;
     Event started_;
     Event ended_;
     Stream stream_;

@@ -9,6 +9,7 @@ namespace {
 
 constexpr int block_threads = 128;
 constexpr int max_batch = 4096;
+constexpr int max_lanes = 3;
 
 /// A step adds at most 2^20 to a 32-bit sum.
 constexpr int max_tensor_steps = 2000;
@@ -82,7 +83,8 @@ ProductPlan ProductPlan::of(const CorrelationSizes& sizes, const Parameters& par
     };
     plan.batch = fitting(budget_bytes / 4, plan.window_bytes(), std::min(sizes.batch, max_batch));
     const std::size_t chunk_mib = parameters.contains("chunk_mib") ? parameters.at("chunk_mib") : 512;
-    plan.chunk = fitting(std::min(chunk_mib << 20U, budget_bytes / 4), plan.product_bytes, plan.batch);
+    plan.chunk = fitting(std::min(chunk_mib << 20U, budget_bytes / 8), plan.product_bytes, plan.batch);
+    plan.lanes = std::min(max_lanes, divide_up(plan.batch, plan.chunk));
     if (plan.form != CorrelationForm::fft) {
         plan.splits = splits_for(plan, parameters.at("warps"), gpu);
         plan.product_bytes *= plan.splits;
@@ -95,8 +97,8 @@ SearchSpace ProductPlan::search_space(const CorrelationSizes& sizes, Correlation
     const auto number = [](CorrelationForm named) { return static_cast<int>(named); };
     std::vector<Parameters> candidates = combinations(
         {{"form", {number(CorrelationForm::direct), number(CorrelationForm::tensor)}}, {"warps", {8, 32}}});
-    // A chunk that stays in the L2 cache saves traffic, and a large one saves launches.
-    for (const int chunk_mib : {512, std::max(gpu.l2_bytes >> 21, 1)}) {
+    // Chunks that stay in the L2 cache save traffic, and a large one saves launches.
+    for (const int chunk_mib : {512, std::max(gpu.l2_bytes / 5 >> 20, 1), std::max(gpu.l2_bytes / 8 >> 20, 1)}) {
         if (chunk_mib == 512 || sizes.batch > 1) {
             candidates.push_back({{"form", number(CorrelationForm::fft)}, {"chunk_mib", chunk_mib}});
         }
@@ -140,7 +142,7 @@ std::size_t ProductPlan::window_bytes() const {
 
 std::size_t ProductPlan::total_bytes() const {
     const std::size_t template_words = std::size_t{1} * shape.templates * shape.pattern_columns * shape.pattern_rows;
-    return sizeof(float) * (template_words + packed_words) + batch * window_bytes() + chunk * product_bytes;
+    return sizeof(float) * (template_words + packed_words) + batch * window_bytes() + product_bytes * chunk * lanes;
 }
 
 }  // namespace conetrack

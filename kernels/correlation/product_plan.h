@@ -15,6 +15,7 @@ struct ProductPlan {
     KernelSpec spec;
     int batch = 1;  ///< Windows on the card at once.
     int chunk = 1;  ///< Those whose products are held at once.
+    int lanes = 1;  ///< Chunks at work at once, so that one fills the GPU while another's kernel starts or ends.
     int splits = 1;
     int group = 1;                   ///< Direct form: templates that a thread takes.
     std::size_t packed_words = 0;    ///< All templates.

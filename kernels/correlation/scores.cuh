@@ -125,7 +125,7 @@ extern "C" __global__ void __launch_bounds__(128)
 /// A thread for each column of a band of shifts; block y is the window.
 extern "C" __global__ void __launch_bounds__(64)
     normalise(CorrelationShape shape_argument, const double2* __restrict__ row_sums, const MaskBlock* __restrict__ mask,
-              int mask_blocks, double counted_pixels, float* __restrict__ inverse_norms) {
+              const TemplateFacts* __restrict__ facts, float* __restrict__ inverse_norms) {
     const CorrelationShape shape = known(shape_argument);
     const int x = int(thread_number()) % shape.shifts_x();
     const int first_y = int(thread_number()) / shape.shifts_x() * shift_band;
@@ -134,7 +134,7 @@ extern "C" __global__ void __launch_bounds__(64)
     }
     row_sums += size_t(blockIdx.y) * shape.window_rows * shape.window_columns;
     double2 sums[shift_band]{};
-    for (int index = 0; index < mask_blocks; ++index) {
+    for (int index = 0; index < facts->mask_blocks; ++index) {
         const MaskBlock block = mask[index];
         double2 running{};
         const auto add_row = [&](int row, double sign) {
@@ -159,17 +159,19 @@ extern "C" __global__ void __launch_bounds__(64)
     for (int k = 0; k < shift_band; ++k) {
         if (first_y + k < shape.shifts_y()) {
             inverse_norms[size_t(blockIdx.y) * shape.shifts() + (first_y + k) * shape.shifts_x() + x] =
-                inverse_norm(sums[k].x, sums[k].y, counted_pixels);
+                inverse_norm(sums[k].x, sums[k].y, facts->counted_pixels);
         }
     }
 }
 
 /// Block x is the template and y the window. It writes maps where `maps` is not null, and else peaks.
 extern "C" __global__ void __launch_bounds__(1024)
-    finish(CorrelationShape shape_argument, ProductChunk chunk, const void* __restrict__ products, float product_scale,
-           const float* __restrict__ inverse_norms, float* __restrict__ maps, PeakScores* __restrict__ peaks) {
+    finish(CorrelationShape shape_argument, ProductChunk chunk, const void* __restrict__ products,
+           const TemplateFacts* __restrict__ facts, const float* __restrict__ inverse_norms, float* __restrict__ maps,
+           PeakScores* __restrict__ peaks) {
     const CorrelationShape shape = known(shape_argument);
     const size_t map = size_t(blockIdx.y) * shape.templates + blockIdx.x;
+    const float product_scale = facts->product_scale;
     const auto score = [&](int y, int x) {
         return normalised(product_scale * product_at(shape, chunk, products, blockIdx.y, blockIdx.x, y, x),
                           inverse_norms[size_t(blockIdx.y) * shape.shifts() + y * shape.shifts_x() + x]);

@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "core/limits.h"
 #include "kernels/fbp/cpu_fbp.h"
 #include "kernels/projection/cpu_projector.h"
+#include "kernels/slices/cpu_resident_scan.h"
 
 namespace conetrack {
 
@@ -17,6 +20,11 @@ DeviceInfo CpuDevice::info() const {
             .description = fmt::format("CPU, {} thread{}", thread_count(), thread_count() == 1 ? "" : "s")};
 }
 
+Pace CpuDevice::pace() const {
+    const int threads = std::min(thread_count(), 8);  // Past these, memory sets the pace.
+    return {.filtered_pixels = 5e6 * threads, .slice_samples = 5e6 * threads};
+}
+
 FbpReport CpuDevice::filtered_backprojection(const FbpPlan& plan, const ProjectionSource& source, VolumeSink& sink,
                                              const Progress& progress) {
     return with_threads([&] { return run_cpu_fbp(host_target(), memory_limit_bytes_, plan, source, sink, progress); });
@@ -25,6 +33,10 @@ FbpReport CpuDevice::filtered_backprojection(const FbpPlan& plan, const Projecti
 // The CPU kernels pick their form from the geometry, tile by tile, and declare no parameters.
 std::vector<TuningResult> CpuDevice::tune(const FbpPlan& /*plan*/, const Progress& /*progress*/) {
     return {};
+}
+
+std::unique_ptr<ResidentScan> CpuDevice::keep(const ProjectionSource& line_integrals, const Progress& progress) {
+    return with_threads([&] { return keep_on_cpu(host_target(), line_integrals, progress); });
 }
 
 ProjectionReport CpuDevice::project(const Volume& volume, const ScanGeometry& geometry, VolumeSink& stack,

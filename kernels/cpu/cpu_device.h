@@ -11,9 +11,13 @@ public:
 
     [[nodiscard]] DeviceInfo info() const override;
     [[nodiscard]] bool has_half_precision() const override { return false; }
+    [[nodiscard]] std::size_t memory_budget() override { return memory_limit_bytes_; }
+    [[nodiscard]] Pace pace() const override;
     FbpReport filtered_backprojection(const FbpPlan& plan, const ProjectionSource& source, VolumeSink& sink,
                                       const Progress& progress) override;
     std::vector<TuningResult> tune(const FbpPlan& plan, const Progress& progress) override;
+    [[nodiscard]] std::unique_ptr<ResidentScan> keep(const ProjectionSource& line_integrals,
+                                                     const Progress& progress) override;
     ProjectionReport project(const Volume& volume, const ScanGeometry& geometry, VolumeSink& stack,
                              const Progress& progress) override;
     std::vector<TuningResult> tune_projection(const Grid& grid, const ScanGeometry& geometry,

@@ -8,6 +8,7 @@
 #include "kernels/fbp/cuda_fbp.h"
 #include "kernels/projection/cpu_projector.h"
 #include "kernels/projection/cuda_projector.h"
+#include "kernels/slices/cuda_resident_scan.h"
 
 namespace conetrack {
 namespace {
@@ -39,6 +40,11 @@ std::size_t CudaDevice::memory_budget() {
     return memory_limit_bytes_ != 0 ? std::min(memory_limit_bytes_, available) : available;
 }
 
+Pace CudaDevice::pace() const {
+    const int multiprocessors = gpu_.properties().multiprocessors;
+    return {.filtered_pixels = 1.3e6 * multiprocessors, .slice_samples = 5e6 * multiprocessors};
+}
+
 FbpReport CudaDevice::filtered_backprojection(const FbpPlan& plan, const ProjectionSource& source, VolumeSink& sink,
                                               const Progress& progress) {
     return with_threads([&] { return run_cuda_fbp(gpu_, tuning_, memory_budget(), plan, source, sink, progress); });
@@ -50,6 +56,10 @@ std::vector<TuningResult> CudaDevice::tune(const FbpPlan& plan, const Progress& 
         tuning_.store(result);
     }
     return results;
+}
+
+std::unique_ptr<ResidentScan> CudaDevice::keep(const ProjectionSource& line_integrals, const Progress& progress) {
+    return with_threads([&] { return keep_on_gpu(gpu_, tuning_, line_integrals, progress); });
 }
 
 ProjectionReport CudaDevice::project(const Volume& volume, const ScanGeometry& geometry, VolumeSink& stack,

@@ -40,6 +40,12 @@ struct Driver {
     CONETRACK_SYMBOL(cuStreamDestroy);
     CONETRACK_SYMBOL(cuStreamSynchronize);
     CONETRACK_SYMBOL(cuStreamWaitEvent);
+    CONETRACK_SYMBOL(cuStreamBeginCapture);
+    CONETRACK_SYMBOL(cuStreamEndCapture);
+    CONETRACK_SYMBOL(cuGraphInstantiateWithFlags);
+    CONETRACK_SYMBOL(cuGraphLaunch);
+    CONETRACK_SYMBOL(cuGraphDestroy);
+    CONETRACK_SYMBOL(cuGraphExecDestroy);
     CONETRACK_SYMBOL(cuEventCreate);
     CONETRACK_SYMBOL(cuEventDestroy);
     CONETRACK_SYMBOL(cuEventRecord);

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "core/error.h"
+
 namespace conetrack {
 
 Kernel::Kernel(const Driver& driver, Owned<CUmodule> module, const char* name)
@@ -45,6 +47,27 @@ void Stream::launch_with(const Kernel& kernel, const Launch& launch, void** argu
     driver_->check(driver_->cuLaunchKernel(kernel.handle(), x, y, z, launch.threads, 1, 1, launch.shared_bytes,
                                            handle(), arguments, nullptr),
                    "start a kernel");
+}
+
+Owned<CUgraphExec> Stream::capture(const std::function<void()>& queue_work) const {
+    driver_->check(driver_->cuStreamBeginCapture(handle(), CU_STREAM_CAPTURE_MODE_RELAXED), "record its work");
+    CUgraph graph = nullptr;
+    try {
+        queue_work();
+    } catch (const Error&) {
+        driver_->cuStreamEndCapture(handle(), &graph);
+        driver_->cuGraphDestroy(graph);
+        throw;
+    }
+    driver_->check(driver_->cuStreamEndCapture(handle(), &graph), "record its work");
+    const Owned<CUgraph> owner(graph, driver_->cuGraphDestroy);
+    CUgraphExec runnable = nullptr;
+    driver_->check(driver_->cuGraphInstantiateWithFlags(&runnable, graph, 0), "record its work");
+    return {runnable, driver_->cuGraphExecDestroy};
+}
+
+void Stream::replay(const Owned<CUgraphExec>& graph) const {
+    driver_->check(driver_->cuGraphLaunch(graph.get(), handle()), "start its work");
 }
 
 void Stream::upload(std::span<const std::byte> from, CUdeviceptr to) const {

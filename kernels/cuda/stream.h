@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <span>
 #include <type_traits>
@@ -57,6 +58,11 @@ public:
         std::array<void*, sizeof...(Arguments)> pointers{const_cast<Arguments*>(&arguments)...};
         launch_with(kernel, launch, pointers.data());
     }
+
+    /// What `queue_work` queues here, and on streams that it forks from and joins to this one, as a graph. Nothing
+    /// runs until `replay`, which costs the host one launch.
+    [[nodiscard]] Owned<CUgraphExec> capture(const std::function<void()>& queue_work) const;
+    void replay(const Owned<CUgraphExec>& graph) const;
 
     void upload(std::span<const std::byte> from, CUdeviceptr to) const;
     void download(CUdeviceptr from, std::span<std::byte> to) const;

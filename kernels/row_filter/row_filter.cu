@@ -44,21 +44,28 @@ extern "C" __global__ void __launch_bounds__(block_threads)
     weigh(RowFilterShape shape_argument, const ViewWeights* __restrict__ views, Redundancy redundancy,
           const float* __restrict__ images, float2* __restrict__ rows) {
     const RowFilterShape shape = known(shape_argument);
+    const auto image = OrientedImage::of(images + first_pixel(shape), shape.columns, shape.rows,
+                                         shape.transposed && !shape.resample, shape.flipped && !shape.resample);
+    const ViewWeights& view = views[blockIdx.z];
+    __shared__ EdgeFade fades[2][rows_per_thread];
+    if (shape.extend && (blockIdx.x + 1) * block_threads > shape.columns) {
+        if (const int side = threadIdx.x / rows_per_thread, k = threadIdx.x % rows_per_thread; side < 2) {
+            fades[side][k] = EdgeFade::of(image, view.axis_column, lesser(thread_first_row() + k, shape.rows - 1),
+                                          side * (shape.columns - 1));
+        }
+        __syncthreads();
+    }
     const int position = thread_column();
     if (position >= shape.fft_length) {
         return;
     }
-    const auto image = OrientedImage::of(images + first_pixel(shape), shape.columns, shape.rows,
-                                         shape.transposed && !shape.resample, shape.flipped && !shape.resample);
-    const ViewWeights& view = views[blockIdx.z];
     // The second half of the padding is the left side's extension.
     const int column = position < (shape.columns + shape.fft_length) / 2 ? position : position - shape.fft_length;
     const int nearest = clamped(column, 0, shape.columns - 1);
     const ColumnWeight weight = ColumnWeight::of(view, redundancy, nearest);
     const auto value = [&](int row) { return image.at(nearest, row) * weight.at(view.height_mm(row)); };
     const auto extension = [&](int row) {
-        return shape.extend ? value(row) * EdgeFade::of(image, view.axis_column, row, nearest).at(abs(column - nearest))
-                            : 0;
+        return shape.extend ? value(row) * fades[column > 0][row - thread_first_row()].at(abs(column - nearest)) : 0;
     };
     const auto fill = [&](const auto& sample) {
 #pragma unroll

@@ -7,6 +7,7 @@
 #include "kernels/line_integrals/cuda_line_integrals.h"
 #include "kernels/projection/cuda_projector.h"
 #include "kernels/row_filter/cuda_row_filter.h"
+#include "kernels/slices/cuda_resident_scan.h"
 #include "recon/fdk.h"
 #include "tests/support/scans.h"
 
@@ -57,7 +58,7 @@ TEST_P(Architecture, CompilesItsDefaultsWithoutSpills) {
     const GpuProperties gpu = card(GetParam());
     const FbpPlan plan = clinical_plan(wobbly_circle(90));
     const ShadowBounds bounds(plan.backprojection);
-    std::vector<KernelSpec> specs;
+    std::vector<KernelSpec> specs{slices_spec()};
     for (const SampleLayout layout : layouts) {
         const PanelStore store = PanelStore::of(plan.backprojection.panel, layout, 1);
         const Tiling tiling(plan.backprojection, bounds, store, gpu);
