@@ -98,6 +98,14 @@ class Benchmarks:
                 kernel_ms = (f"{runs[row]['kernel_ms']:.1f}" if runs else "" for runs in (plain, tuned))
                 print_row(name, orbit, *kernel_ms, f"{plain[row]['ms']:.1f}")
 
+    def preview(self, device: str, name: str) -> None:
+        columns = "Orbit", "First picture, ms", "While dragging", "At rest", "New crosshair"
+        print_heading(f"Three-slice preview of {name} on {device}", *columns)
+        with tempfile.TemporaryDirectory() as cache:
+            for run in self.arrays(WORKLOADS[name], device, cache, ("ideal", "tilted", "half-fan"), "--preview"):
+                steps = (f"{run[step]['ms']:.1f}" for step in ("draft", "full", "moved"))
+                print_row(run["orbit"], f"{run['first_ms']:.0f}", *steps)
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
@@ -117,8 +125,10 @@ def main() -> None:
     elif options.gpu:
         benchmarks.gpu(options.gpu, options.tune)
         benchmarks.projection(options.gpu, options.tune)
+        benchmarks.preview("cuda", "clinic")
     if options.cpu:
         benchmarks.cpu(options.cpu)
+        benchmarks.preview("cpu", "small")
     if not options.no_tracking:
         if has_gpu:
             tracking.match_on_gpu(options.programs)

@@ -54,7 +54,7 @@ private:
     }
 
     static std::string spelling(const SettingInfo& info) {
-        if (info.name == "scan" || info.name == "sequence" || info.name == "volume") {
+        if (info.is_positional()) {
             return std::string(info.name);
         }
         return fmt::format("{}--{}", info.name == "output" ? "-o," : "", info.name);

@@ -26,6 +26,12 @@ public:
     [[nodiscard]] float& at(int x, int y, int z) { return values()[offset(x, y, z)]; }
     [[nodiscard]] float at(int x, int y, int z) const { return values()[offset(x, y, z)]; }
 
+    /// Gives the same voxels in another frame.
+    void turn(const Matrix3& new_from_old) {
+        grid_.origin_mm = new_from_old * grid_.origin_mm;
+        grid_.direction = new_from_old * grid_.direction;
+    }
+
     void write_slice(int z, std::span<const float> values) override;
 
 private:

@@ -13,7 +13,7 @@ namespace conetrack {
 
 /// Images of one size, from one file or from a folder.
 struct ImageStack {
-    std::unique_ptr<ProjectionSource> source;
+    std::shared_ptr<const ProjectionSource> source;
     ImageSeries series;  ///< For a single file, just that file.
     bool has_integer_pixels = false;
     std::string stored_type;

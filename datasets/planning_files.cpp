@@ -61,11 +61,16 @@ PlanningCt read_series(const fs::path& folder) {
     return ct;
 }
 
-DicomHeader find_structure(const fs::path& file, const DicomHeader& header, const std::string& name) {
-    std::vector<DicomHeader> structures = header.items(tag::structures);
+std::vector<std::string> names_of(const std::vector<DicomHeader>& structures) {
     std::vector<std::string> names(structures.size());
     std::ranges::transform(structures, names.begin(),
                            [](const DicomHeader& item) { return item.text(tag::structure_name); });
+    return names;
+}
+
+DicomHeader find_structure(const fs::path& file, const DicomHeader& header, const std::string& name) {
+    std::vector<DicomHeader> structures = header.items(tag::structures);
+    const std::vector<std::string> names = names_of(structures);
     const bool exact = std::ranges::find(names, name) != names.end();
     std::erase_if(structures, [&](const DicomHeader& item) {
         const std::string own = item.text(tag::structure_name);
@@ -121,6 +126,11 @@ PlanningCt read_planning_ct(const fs::path& path) {
     return fs::is_directory(path, reported_by_the_reader)
                ? read_series(path)
                : PlanningCt{.values = read_volume(path), .frame_of_reference = {}};
+}
+
+std::vector<std::string> structure_names(const fs::path& file) {
+    const auto header = DicomHeader::read(file);
+    return names_of(header ? header->items(tag::structures) : std::vector<DicomHeader>());
 }
 
 Volume read_target(const fs::path& file, const std::string& structure, const PlanningCt& ct) {

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "core/volume.h"
 
@@ -14,6 +15,9 @@ struct PlanningCt {
 
 /// A folder with a DICOM series, head first and supine, or a volume file. Throws FileError.
 PlanningCt read_planning_ct(const std::filesystem::path& path);
+
+/// None unless the file is an RTSTRUCT.
+std::vector<std::string> structure_names(const std::filesystem::path& file);
 
 /// A mask file, or the named structure of an RTSTRUCT filled on the CT's grid. The name may be empty if there is
 /// only one structure. Throws FileError, which lists the structures if the name is not among them.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "tracking/statistics.h"
 #include "tracking/track_filter.h"
@@ -9,8 +10,11 @@
 namespace conetrack {
 namespace {
 
-constexpr int learning_rounds = 5;
+constexpr int opening_rounds = 4;
+constexpr int polishing_rounds = 16;
+constexpr double settled_px = 0.01;
 constexpr int fitting_rounds = 4;
+constexpr int restart_rounds = 12;
 
 constexpr int most_candidates = 6;
 constexpr double voting_share = 0.95;
@@ -134,12 +138,15 @@ std::vector<ShiftedFrame> BoxModel::follow(std::span<const Image> training, doub
     return frames;
 }
 
-/// Tracks the training images and fits the layers in turn. Returns what the layers then leave unexplained.
-double BoxModel::fit(std::span<const Image> training, double step_s, Correlator& correlator) {
+/// Tracks the training images and fits the layers in turn, until the track settles.
+BoxModel::Fit BoxModel::fit(std::span<const Image> training, double step_s, int rounds, Correlator& correlator) {
     std::vector<ShiftedFrame> frames;
-    for (int round = 0; round < learning_rounds; ++round) {
+    for (bool settled = false; rounds > 0 && !settled; --rounds) {
         take_templates({layers_.moving}, correlator);
-        frames = follow(training, step_s, correlator);
+        const std::vector<ShiftedFrame> before = std::exchange(frames, follow(training, step_s, correlator));
+        settled = std::ranges::equal(before, frames, [](const ShiftedFrame& a, const ShiftedFrame& b) {
+            return (a.shift - b.shift).norm() < settled_px;
+        });
         layers_.fit(frames, fitting_rounds);
     }
     std::vector<Image> phases{layers_.moving};
@@ -154,10 +161,10 @@ double BoxModel::fit(std::span<const Image> training, double step_s, Correlator&
         const bool seen = followed != frames.end() && followed->image == &image;
         misfit += search_.box_of(seen ? Image(image - layers_.rendered((followed++)->shift)) : image).square().sum();
     }
-    return misfit;
+    return {.frames = std::move(frames), .misfit = misfit};
 }
 
-BoxModel BoxModel::learnt(const BoxSearch& search, std::span<const Image> training, double step_s,
+BoxModel BoxModel::learnt(const BoxSearch& search, std::span<const Image> training, double step_s, bool polish,
                           Correlator& correlator) {
     const Image& first = training.front();
     BoxModel plain(search, {.still = Image::Zero(first.rows(), first.cols()), .moving = first});
@@ -176,8 +183,21 @@ BoxModel BoxModel::learnt(const BoxSearch& search, std::span<const Image> traini
         mean += image / static_cast<float>(training.size());
     }
     BoxModel from_mean(search, {.still = mean, .moving = first - mean});
-    const double plain_misfit = plain.fit(training, step_s, correlator);
-    return from_mean.fit(training, step_s, correlator) < 0.97 * plain_misfit ? from_mean : plain;
+    const Fit plain_fit = plain.fit(training, step_s, opening_rounds, correlator);
+    const Fit mean_fit = from_mean.fit(training, step_s, opening_rounds, correlator);
+    const bool mean_wins = mean_fit.misfit < 0.97 * plain_fit.misfit;
+    const BoxModel& opening = mean_wins ? from_mean : plain;
+    if (!polish) {
+        return opening;
+    }
+    // A still edge that runs along the motion fits either layer, and in the moving one it would pin the target
+    // sideways. Starting again from the mean leaves it in the still one.
+    const Fit& opening_fit = mean_wins ? mean_fit : plain_fit;
+    BoxModel polished = opening;
+    polished.layers_.still = mean;
+    polished.layers_.fit(opening_fit.frames, restart_rounds);
+    return polished.fit(training, step_s, polishing_rounds, correlator).misfit < opening_fit.misfit ? polished
+                                                                                                    : opening;
 }
 
 }  // namespace conetrack

@@ -33,7 +33,8 @@ public:
     /// With fewer images, the box in the first is the only template.
     static constexpr std::size_t least_training_images = 12;
 
-    static BoxModel learnt(const BoxSearch& search, std::span<const Image> training, double step_s,
+    /// `polish` takes about three times as long.
+    static BoxModel learnt(const BoxSearch& search, std::span<const Image> training, double step_s, bool polish,
                            Correlator& correlator);
 
     /// Gives the correlator this model's templates, which `find` needs.
@@ -42,12 +43,17 @@ public:
     [[nodiscard]] Findings find(std::span<const Image> images, Correlator& correlator) const;
 
 private:
+    struct Fit {
+        std::vector<ShiftedFrame> frames;
+        double misfit;  ///< What the layers leave unexplained.
+    };
+
     BoxModel(const BoxSearch& search, Layers layers) : search_(search), layers_(std::move(layers)) {}
 
     void take_templates(const std::vector<Image>& moving_layers, Correlator& correlator);
     [[nodiscard]] std::vector<Candidate> candidates(const Image& image, std::span<const Image> maps) const;
     std::vector<ShiftedFrame> follow(std::span<const Image> training, double step_s, Correlator& correlator);
-    double fit(std::span<const Image> training, double step_s, Correlator& correlator);
+    Fit fit(std::span<const Image> training, double step_s, int rounds, Correlator& correlator);
 
     BoxSearch search_;
     Layers layers_;

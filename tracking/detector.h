@@ -5,6 +5,7 @@
 
 #include "core/image.h"
 #include "core/progress.h"
+#include "kernels/correlation/correlator.h"
 
 namespace conetrack {
 
@@ -35,6 +36,9 @@ public:
 
     /// Frames come in order, from 0.
     virtual Findings detect(int first_index, std::span<const Image> frames) = 0;
+
+    /// Of the matching that finds the target.
+    [[nodiscard]] virtual CorrelationReport report() const = 0;
 };
 
 }  // namespace conetrack

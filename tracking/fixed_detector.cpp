@@ -100,7 +100,7 @@ void FixedDetector::study(const ProjectionSource& frames, const Progress& progre
     for_each_index(static_cast<int>(training.size()), "Learning", progress,
                    [&](int index) { training[index] = prepared(read_image(frames, index * stride_)); });
     correlator_ = device_->correlator(search_.correlation(frames_at_once), CorrelationForm::fastest);
-    adopt(BoxModel::learnt(search_, training, stride_ * options_.step_s, *correlator_));
+    adopt(BoxModel::learnt(search_, training, stride_ * options_.step_s, true, *correlator_));
 }
 
 void FixedDetector::start_live() {
@@ -120,7 +120,7 @@ void FixedDetector::learn_live(int index, const Image& image) {
                                                                               Correlator& correlator) {
         std::vector<Image> images(shared.size());
         std::ranges::transform(shared, images.begin(), [](const auto& each) { return *each; });
-        return BoxModel::learnt(search, images, step_s, correlator);
+        return BoxModel::learnt(search, images, step_s, false, correlator);
     };
     if (training_.size() <= 2) {
         adopt(learn(training_, *correlator_));

@@ -34,6 +34,7 @@ public:
     void study(const ProjectionSource& frames, const Progress& progress) override;
     void start_live() override;
     Findings detect(int first_index, std::span<const Image> frames) override;
+    [[nodiscard]] CorrelationReport report() const override { return correlator_->report(); }
 
 private:
     using Training = std::vector<std::shared_ptr<const Image>>;

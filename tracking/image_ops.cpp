@@ -5,6 +5,7 @@
 
 #include "kernels/image/image_simd.h"
 #include "kernels/line_integrals/line_integral_math.h"
+#include "kernels/row_filter/row_filter_math.h"
 
 namespace conetrack {
 namespace {
@@ -70,10 +71,17 @@ Image extended_block(const Image& image, int x, int y, PanelSize size) {
 Image sampled_block(const Image& image, const Vector2& corner, PanelSize size) {
     const Eigen::Vector2i whole = corner.array().floor().cast<int>();
     const Eigen::Vector2f part = (corner - whole.cast<double>()).cast<float>();
-    const Image block =
-        extended_block(image, whole.x(), whole.y(), {.columns = size.columns + 1, .rows = size.rows + 1});
-    const Image lines = (1 - part.x()) * block.leftCols(size.columns) + part.x() * block.rightCols(size.columns);
-    return (1 - part.y()) * lines.topRows(size.rows) + part.y() * lines.bottomRows(size.rows);
+    const auto weights = [](float t) {
+        return Eigen::Array4f(catmull_rom(-1).at(t), catmull_rom(0).at(t), catmull_rom(1).at(t), catmull_rom(2).at(t));
+    };
+    const auto [columns, rows] = size;
+    const Image block = extended_block(image, whole.x() - 1, whole.y() - 1, {.columns = columns + 3, .rows = rows + 3});
+    const Eigen::Array4f down = weights(part.y());
+    const Image lines = down[0] * block.topRows(rows) + down[1] * block.middleRows(1, rows) +
+                        down[2] * block.middleRows(2, rows) + down[3] * block.bottomRows(rows);
+    const Eigen::Array4f across = weights(part.x());
+    return across[0] * lines.leftCols(columns) + across[1] * lines.middleCols(1, columns) +
+           across[2] * lines.middleCols(2, columns) + across[3] * lines.rightCols(columns);
 }
 
 Image blurred(const Image& image, double sigma_px) {

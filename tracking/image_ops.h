@@ -28,7 +28,8 @@ struct Region {
 /// The block at (x, y), which may lie partly or wholly outside.
 Image extended_block(const Image& image, int x, int y, PanelSize size);
 
-/// The block at a fractional corner, interpolated bilinearly.
+/// The block at a fractional corner, by cubic interpolation. Bilinear blur would pass for motion when layers are
+/// separated, and overstate a small breath by a fifth.
 Image sampled_block(const Image& image, const Vector2& corner, PanelSize size);
 
 Image blurred(const Image& image, double sigma_px);

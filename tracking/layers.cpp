@@ -2,19 +2,41 @@
 
 #include <algorithm>
 
+#include "core/numbers.h"
+#include "kernels/cpu/parallel.h"
 #include "tracking/image_ops.h"
 #include "tracking/statistics.h"
 
 namespace conetrack {
+namespace {
 
 constexpr std::size_t least_frames_a_phase = 6;
 
-Image Layers::moving_in(const std::vector<ShiftedFrame>& frames) const {
-    Image sum = Image::Zero(still.rows(), still.cols());
-    for (const ShiftedFrame& frame : frames) {
-        sum += sampled_block(*frame.image - still, frame.shift, size_of(still));
+/// Sums in a fixed order, so the result is the same on any number of threads.
+template <class Term>
+Image mean_over(const std::vector<ShiftedFrame>& frames, const Term& term) {
+    constexpr int frames_a_part = 16;
+    const auto count = static_cast<int>(frames.size());
+    std::vector<Image> sums(divide_up(count, frames_a_part));
+    for_each_index(static_cast<int>(sums.size()), [&](int part) {
+        const int first = part * frames_a_part;
+        sums[part] = term(frames[first]);
+        for (int index = first + 1; index < std::min(first + frames_a_part, count); ++index) {
+            sums[part] += term(frames[index]);
+        }
+    });
+    for (const Image& sum : std::span(sums).subspan(1)) {
+        sums.front() += sum;
     }
-    return sum / static_cast<float>(frames.size());
+    return sums.front() / static_cast<float>(count);
+}
+
+}  // namespace
+
+Image Layers::moving_in(const std::vector<ShiftedFrame>& frames) const {
+    return mean_over(frames, [&](const ShiftedFrame& frame) {
+        return sampled_block(*frame.image - still, frame.shift, size_of(still));
+    });
 }
 
 Image Layers::rendered(const Vector2& shift) const {
@@ -22,14 +44,13 @@ Image Layers::rendered(const Vector2& shift) const {
 }
 
 void Layers::fit(const std::vector<ShiftedFrame>& frames, int rounds) {
+    const Image mean = mean_over(frames, [](const ShiftedFrame& frame) { return *frame.image; });
     for (int round = 0; round < rounds; ++round) {
         moving = moving_in(frames);
-        Image unexplained = Image::Zero(still.rows(), still.cols());
-        for (const ShiftedFrame& frame : frames) {
-            unexplained += *frame.image - rendered(frame.shift);
-        }
+        const Image moved = mean_over(
+            frames, [&](const ShiftedFrame& frame) { return sampled_block(moving, -frame.shift, size_of(still)); });
         // Over-relaxed, since the layers differ little at low frequencies and plain steps crawl there.
-        still += 1.7F * unexplained / static_cast<float>(frames.size());
+        still += 1.7F * (mean - still - moved);
     }
     moving = moving_in(frames);
 }

@@ -29,6 +29,7 @@ public:
     void study(const ProjectionSource& frames, const Progress& progress) override;
     void start_live() override;
     Findings detect(int first_index, std::span<const Image> frames) override;
+    [[nodiscard]] CorrelationReport report() const override { return lanes_.front().target->report(); }
 
 private:
     /// The part of a view's region that lies within the frame.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <Eigen/Geometry>
+#include <cmath>
 #include <memory>
 #include <optional>
 #include <span>
@@ -20,15 +22,19 @@ struct TrackPoint {
     std::optional<Vector2> predicted_px;  ///< Only from a LiveTracker.
 };
 
-/// The beam may be on while the target is seen and is, or is predicted to be, within a circle.
+/// The beam may be on while the target is seen and is, or is predicted to be, within both a circle and a window.
 struct Gate {
-    Vector2 centre_px;
-    Vector2 mm_per_px;
-    double radius_mm = 0;
+    Vector2 centre_px = Vector2::Zero();
+    Vector2 mm_per_px = Vector2::Ones();
+    double radius_mm = HUGE_VAL;
+    Eigen::AlignedBox2d window_px{Vector2::Constant(-HUGE_VAL), Vector2::Constant(HUGE_VAL)};  ///< From the centre.
 
     [[nodiscard]] bool is_open(const TrackPoint& point) const {
-        return point.px &&
-               (point.predicted_px.value_or(*point.px) - centre_px).cwiseProduct(mm_per_px).norm() <= radius_mm;
+        if (!point.px) {
+            return false;
+        }
+        const Vector2 offset_px = point.predicted_px.value_or(*point.px) - centre_px;
+        return offset_px.cwiseProduct(mm_per_px).norm() <= radius_mm && window_px.contains(offset_px);
     }
 };
 

@@ -1,17 +1,24 @@
 conetrack_library(workflows
+  box_marks.cpp
   compare_job.cpp
   html.cpp
+  identify.cpp
   info_job.cpp
   job.cpp
+  preview_job.cpp
   project_job.cpp
   recon_job.cpp
   scan.cpp
   settings.cpp
   settings_file.cpp
+  settings_list.cpp
   simulate_job.cpp
+  track_boxes.cpp
   track_job.cpp
+  track_plan.cpp
   track_report.cpp
   track_result.cpp
+  track_run.cpp
   tune_job.cpp
   virtual_scanner.cpp)
 target_link_libraries(conetrack_workflows

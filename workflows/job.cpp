@@ -4,6 +4,7 @@
 #include <oneapi/tbb/parallel_for.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "datasets/file_names.h"
@@ -61,7 +62,7 @@ void to_hounsfield(Volume& volume, double water) {
 }
 
 bool holds_hounsfield_units(const Volume& volume) {
-    return std::ranges::any_of(volume.values(), [](float value) { return value < -400; });
+    return std::ranges::any_of(volume.values(), [](float value) { return value < air_like_hu; });
 }
 
 FdkOptions fdk_options(const MethodSettings& settings) {
@@ -87,6 +88,19 @@ Grid job_grid(const GridSettings& settings, const Orbit& orbit, const Coverage& 
     const Vector3 centre = point_setting(settings.center, "center").value_or(Vector3::Zero());
     request.centre_mm = is_iec ? lps_from_iec() * centre : centre;
     return fit_grid(orbit, coverage, request);
+}
+
+GridSettings grid_settings(const Grid& grid, const std::string& frame) {
+    const bool is_iec = frame == "iec";
+    const Vector3 centre = is_iec ? lps_from_iec().transpose() * grid.centre_mm() : grid.centre_mm();
+    const int second = is_iec ? 2 : 1;
+    const auto micrometres = [](double length_mm) { return std::round(1000 * length_mm) / 1000; };
+    return {.size = {grid.size[0], grid.size.at(second), grid.size.at(3 - second)},
+            .spacing = grid.spacing_mm.isConstant(grid.spacing_mm.x())
+                           ? std::vector{grid.spacing_mm.x()}
+                           : std::vector{grid.spacing_mm.x(), grid.spacing_mm[second], grid.spacing_mm[3 - second]},
+            .center = {micrometres(centre.x()), micrometres(centre.y()), micrometres(centre.z())},
+            .frame = frame};
 }
 
 Volume in_output_frame(Volume volume, const GridSettings& settings) {

@@ -5,6 +5,8 @@
 #include <list>
 #include <memory>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "core/pending_file.h"
 #include "core/progress.h"
@@ -15,6 +17,9 @@
 // What all jobs share: the way to their front end, and the step from settings to the libraries' own terms.
 
 namespace conetrack {
+
+/// Names and values, for people to read.
+using Facts = std::vector<std::pair<std::string, std::string>>;
 
 struct JobListener {
     Progress progress;
@@ -33,13 +38,15 @@ std::optional<Vector3> point_setting(const std::vector<double>& values, const ch
 /// Uses the current oneTBB arena.
 void to_hounsfield(Volume& volume, double water);
 
-/// Nothing in 1/mm comes near the -1000 of air.
 bool holds_hounsfield_units(const Volume& volume);
 
 FdkOptions fdk_options(const MethodSettings& settings);
 
 /// The grid in LPS, whichever frame the settings are in.
 Grid job_grid(const GridSettings& settings, const Orbit& orbit, const Coverage& coverage);
+
+/// The settings for which `job_grid` gives this grid.
+GridSettings grid_settings(const Grid& grid, const std::string& frame);
 
 /// Takes an LPS volume to the settings' frame. Uses the current oneTBB arena.
 Volume in_output_frame(Volume volume, const GridSettings& settings);

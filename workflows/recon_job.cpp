@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <future>
-#include <list>
 #include <thread>
 #include <utility>
 
@@ -11,9 +10,6 @@
 #include "datasets/file_names.h"
 #include "datasets/slice_picture.h"
 #include "datasets/volume_file.h"
-#include "recon/calibration.h"
-#include "workflows/scan.h"
-#include "workflows/settings_file.h"
 
 namespace conetrack {
 
@@ -49,6 +45,12 @@ DetectorResponse read_response(const PixelSettings& settings, const Scan& scan) 
             .air_level = settings.air};
 }
 
+std::vector<fs::path> inputs_of(const ReconSettings& settings, const Scan& scan) {
+    return with_files_of(scan.stack.series.files, {scan.geometry_file, settings.pixels.flat, settings.pixels.dark});
+}
+
+}  // namespace
+
 Calibration calibrate(const ReconSettings& settings, const Scan& scan, const JobListener& listener) {
     const DetectorResponse response = read_response(settings.pixels, scan);
     const ViewSample sample(*scan.stack.source);
@@ -69,18 +71,54 @@ Calibration calibrate(const ReconSettings& settings, const Scan& scan, const Job
     }
 }
 
-Json record_of(const std::vector<fs::path>& inputs, const Scan& scan, const Calibration& calibration,
-               const Device& device, const FbpReport& report) {
-    return common_record(device, inputs,
-                         {{"kernel", report.variant},
-                          {"weighting", scan.coverage.description()},
-                          {"warnings", scan.coverage.warnings},
-                          {"estimated-air", calibration.estimated_air_level},
-                          {"dead-pixels", calibration.dead_pixels},
-                          {"repaired-pixels", report.repaired_pixels}});
+ReconRecord reconstruct(const ReconSettings& settings, const Scan& scan, Device& device, Volume& volume,
+                        const JobListener& listener) {
+    const Calibration calibration = device.with_threads([&] { return calibrate(settings, scan, listener); });
+    FdkOptions options = fdk_options(settings.method);
+    options.calibration = calibration.pixels;
+    const FbpReport report =
+        fdk(device, scan.geometry, *scan.stack.source, volume.grid(), volume, options, listener.progress);
+    if (report.repaired_pixels > 0) {
+        listener.note(fmt::format("Filled in dead or invalid pixels from their neighbours: {:.3g} a view",
+                                  static_cast<double>(report.repaired_pixels) / scan.geometry.view_count()));
+    }
+    return {.report = report,
+            .json = common_record(device, inputs_of(settings, scan),
+                                  {{"kernel", report.variant},
+                                   {"weighting", scan.coverage.description()},
+                                   {"warnings", scan.coverage.warnings},
+                                   {"estimated-air", calibration.estimated_air_level},
+                                   {"dead-pixels", calibration.dead_pixels},
+                                   {"repaired-pixels", report.repaired_pixels}})};
 }
 
-}  // namespace
+ReconOutputs::ReconOutputs(ReconSettings settings, const Scan& scan) : settings_(std::move(settings)) {
+    check_outputs(settings_);
+    for (const fs::path& input : inputs_of(settings_, scan)) {
+        check_not_input(settings_.output, input);
+        check_not_input(settings_.preview, input);
+    }
+    files_.emplace_back(settings_.output);
+    if (!settings_.preview.empty()) {
+        files_.emplace_back(settings_.preview);
+    }
+}
+
+Volume ReconOutputs::converted(Volume volume) const {
+    if (settings_.hu) {
+        to_hounsfield(volume, settings_.water);
+    }
+    if (!settings_.preview.empty()) {
+        write_slice_picture(volume, files_.back());
+    }
+    return in_output_frame(std::move(volume), settings_.grid);
+}
+
+void ReconOutputs::write(const Volume& converted, const ReconRecord& record, const Progress& progress) {
+    files_.emplace_back(record_file(settings_.output)).write(settings_text(settings_, record.json));
+    write_volume(converted, files_.front());
+    commit_all(files_, progress);
+}
 
 void run_recon(const ReconSettings& settings, const JobListener& listener) {
     const Stopwatch stopwatch;
@@ -89,44 +127,16 @@ void run_recon(const ReconSettings& settings, const JobListener& listener) {
     // A GPU takes tenths of a second to open and to close, which pass while files are read and written.
     auto opening = std::async(std::launch::async, open_device, device_options(settings.compute));
     const Scan scan = with_geometry(open_projections(settings.input, listener), settings.input, listener);
-    const std::vector<fs::path> inputs =
-        with_files_of(scan.stack.series.files, {scan.geometry_file, settings.pixels.flat, settings.pixels.dark});
-    for (const fs::path& input : inputs) {
-        check_not_input(settings.output, input);
-        check_not_input(settings.preview, input);
-    }
-    std::list<PendingFile> outputs;
-    const PendingFile& volume_file = outputs.emplace_back(settings.output);
-    const PendingFile& record = outputs.emplace_back(record_file(settings.output));
-    const PendingFile* preview = settings.preview.empty() ? nullptr : &outputs.emplace_back(settings.preview);
+    ReconOutputs outputs(settings, scan);
     Volume volume(job_grid(settings.grid, scan.orbit, scan.coverage));
 
     auto device = announce(opening.get(), listener);
-    listener.note(fmt::format("{} views of {} x {} pixels: {}", scan.geometry.view_count(), scan.geometry.panel.columns,
-                              scan.geometry.panel.rows, scan.coverage.description()));
-    device->with_threads([&] {
-        const Calibration calibration = calibrate(settings, scan, listener);
-        FdkOptions options = fdk_options(settings.method);
-        options.calibration = calibration.pixels;
-        const FbpReport report =
-            fdk(*device, scan.geometry, *scan.stack.source, volume.grid(), volume, options, listener.progress);
-        if (report.repaired_pixels > 0) {
-            listener.note(fmt::format("Filled in dead or invalid pixels from their neighbours: {:.3g} a view",
-                                      static_cast<double>(report.repaired_pixels) / scan.geometry.view_count()));
-        }
-        if (settings.hu) {
-            to_hounsfield(volume, settings.water);
-        }
-        if (preview != nullptr) {
-            write_slice_picture(volume, *preview);
-        }
-        volume = in_output_frame(std::move(volume), settings.grid);
-        record.write(settings_text(settings, record_of(inputs, scan, calibration, *device, report)));
-    });
+    listener.note(describe(scan));
+    const ReconRecord record = reconstruct(settings, scan, *device, volume, listener);
+    device->with_threads([&] { volume = outputs.converted(std::move(volume)); });
     const std::string device_name = device->info().name;
     const std::jthread closing([&device] { device.reset(); });
-    write_volume(volume, volume_file);
-    commit_all(outputs, listener.progress);
+    outputs.write(volume, record, listener.progress);
     listener.note(fmt::format("Wrote {}: {}, in {:.2f} s on {}", settings.output.string(), describe(volume.grid()),
                               stopwatch.seconds(), device_name));
 }

@@ -16,21 +16,7 @@ namespace fs = std::filesystem;
 namespace {
 
 bool describes_orbit(const ScanSettings& s) {
-    return s.sad || s.sdd || s.arc || s.step || s.start_angle || s.axis_offset || s.axis_tilt || !s.axis.empty() ||
-           s.mirror;
-}
-
-fs::path find_geometry_file(const ScanSettings& settings, const ImageStack& stack) {
-    if (!settings.geometry.empty() || describes_orbit(settings)) {
-        return settings.geometry;
-    }
-    const fs::path folder = stack.series.files.front().parent_path();
-    for (const fs::path& file : list_files(folder.empty() ? "." : folder)) {
-        if (lower_case(file.filename()) == "geometry.xml") {
-            return file;
-        }
-    }
-    return {};
+    return s.sad || s.sdd || s.arc || s.step || s.start_angle || !s.axis.empty() || s.mirror;
 }
 
 Vector2 pitch_mm(const ScanSettings& settings, const ImageStack& stack) {
@@ -72,6 +58,17 @@ Matrix2 bare_directions(const std::string& axis) {
     return Matrix2{{1, 0}, {0, -1}};
 }
 
+PanelLayout aligned(PanelLayout layout, const ScanSettings& settings) {
+    const int across = std::abs(layout.steps_mm(0, 0)) >= std::abs(layout.steps_mm(0, 1)) ? 0 : 1;
+    layout.first_pixel_mm -= settings.axis_offset.value_or(0) * layout.steps_mm.col(across);
+    // Rows run down on a screen, so an image whose steps keep their handedness is displayed mirrored.
+    const double anticlockwise = layout.steps_mm.determinant() < 0 ? 1 : -1;
+    const Matrix2 untilt =
+        Eigen::Rotation2Dd(-anticlockwise * radians(settings.axis_tilt.value_or(0))).toRotationMatrix();
+    return {
+        .size = layout.size, .first_pixel_mm = untilt * layout.first_pixel_mm, .steps_mm = untilt * layout.steps_mm};
+}
+
 PanelLayout layout_from_settings(const ScanSettings& settings, const ImageStack& stack) {
     PanelLayout layout = stored_layout(settings, stack);
     if (!stack.grid || !settings.axis.empty()) {
@@ -84,14 +81,7 @@ PanelLayout layout_from_settings(const ScanSettings& settings, const ImageStack&
         layout.steps_mm.row(0) *= -1;
         layout.first_pixel_mm.x() *= -1;
     }
-    const int across = std::abs(layout.steps_mm(0, 0)) >= std::abs(layout.steps_mm(0, 1)) ? 0 : 1;
-    layout.first_pixel_mm -= settings.axis_offset.value_or(0) * layout.steps_mm.col(across);
-    // Rows run down on a screen, so an image whose steps keep their handedness is displayed mirrored.
-    const double anticlockwise = layout.steps_mm.determinant() < 0 ? 1 : -1;
-    const Matrix2 untilt =
-        Eigen::Rotation2Dd(-anticlockwise * radians(settings.axis_tilt.value_or(0))).toRotationMatrix();
-    return {
-        .size = layout.size, .first_pixel_mm = untilt * layout.first_pixel_mm, .steps_mm = untilt * layout.steps_mm};
+    return aligned(layout, settings);
 }
 
 ScanGeometry geometry_from_settings(const ScanSettings& settings, const ImageStack& stack,
@@ -121,28 +111,67 @@ ScanGeometry geometry_from_settings(const ScanSettings& settings, const ImageSta
                          layout_from_settings(settings, stack));
 }
 
-}  // namespace
-
-ScanGeometry geometry_from_file(const fs::path& file, const ScanSettings& settings, const ImageStack& stack,
-                                const JobListener& listener) {
+std::vector<GantryPose> poses_from_file(const fs::path& file, const ScanSettings& settings, const ImageStack& stack) {
     if (describes_orbit(settings)) {
         throw SettingError(
-            "--geometry gives the whole orbit; leave out --sad, --sdd, --arc, --step, --start-angle, --mirror and the "
-            "--axis options");
+            "--geometry gives the whole orbit; leave out --sad, --sdd, --arc, --step, --start-angle, --axis and "
+            "--mirror");
     }
-    const std::vector<GantryPose> poses = read_rtk_geometry(file);
+    std::vector<GantryPose> poses = read_rtk_geometry(file);
     if (const int views = stack.source->shape().views; std::ssize(poses) != views) {
         const std::string& hint = stack.series.irregularity;
         throw FileError(settings.scan, fmt::format("has {} images, but {} has {} views{}{}", views, file.string(),
                                                    poses.size(), hint.empty() ? "" : "; ", hint));
     }
+    return poses;
+}
+
+ScanGeometry geometry_from_poses(const std::vector<GantryPose>& poses, const ScanSettings& settings,
+                                 const ImageStack& stack, const JobListener& listener) {
     const PanelLayout layout = stored_layout(settings, stack);
     if (layout.first_pixel_mm.isZero()) {
         listener.warning(fmt::format(
             "{} has its origin at 0, so the geometry's offsets count from the panel's corner, not its centre",
             settings.scan.string()));
     }
-    return make_geometry(poses, layout);
+    return make_geometry(poses, aligned(layout, settings));
+}
+
+Scan placed(ImageStack stack, const fs::path& file, std::vector<GantryPose> poses, const ScanSettings& settings,
+            const JobListener& listener) {
+    ScanGeometry geometry = file.empty() ? geometry_from_settings(settings, stack, listener)
+                                         : geometry_from_poses(poses, settings, stack, listener);
+    const auto blame = [&](const Error& error) { return FileError(file.empty() ? settings.scan : file, error.what()); };
+    try {
+        const UprightScan upright(geometry);
+        Coverage coverage(upright);
+        for (const std::string& warning : coverage.warnings) {
+            listener.warning(warning);
+        }
+        return {.stack = std::move(stack),
+                .geometry_file = file,
+                .poses = std::move(poses),
+                .geometry = std::move(geometry),
+                .axis_is_horizontal = upright.transposed,
+                .orbit = upright.orbit,
+                .coverage = std::move(coverage)};
+    } catch (const GeometryError& error) {
+        throw blame(error);
+    } catch (const LimitError& error) {
+        throw blame(error);
+    }
+}
+
+}  // namespace
+
+ScanGeometry geometry_from_file(const fs::path& file, const ScanSettings& settings, const ImageStack& stack,
+                                const JobListener& listener) {
+    return geometry_from_poses(poses_from_file(file, settings, stack), settings, stack, listener);
+}
+
+std::string describe(const Scan& scan) {
+    return fmt::format("{} views of {} x {} pixels: {}", scan.geometry.view_count(), scan.geometry.panel.columns,
+                       scan.geometry.panel.rows, scan.coverage.description());
 }
 
 ImageStack open_projections(const ScanSettings& settings, const JobListener& listener) {
@@ -158,31 +187,31 @@ ImageStack open_projections(const ScanSettings& settings, const JobListener& lis
     return stack;
 }
 
+fs::path geometry_file_for(const ScanSettings& settings, const ImageStack& stack) {
+    if (!settings.geometry.empty() || describes_orbit(settings)) {
+        return settings.geometry;
+    }
+    const fs::path folder = stack.series.files.front().parent_path();
+    for (const fs::path& file : list_files(folder.empty() ? "." : folder)) {
+        if (lower_case(file.filename()) == "geometry.xml") {
+            return file;
+        }
+    }
+    return {};
+}
+
 bool has_geometry(const ScanSettings& settings, const ImageStack& stack) {
-    return describes_orbit(settings) || !find_geometry_file(settings, stack).empty();
+    return describes_orbit(settings) || !geometry_file_for(settings, stack).empty();
 }
 
 Scan with_geometry(ImageStack stack, const ScanSettings& settings, const JobListener& listener) {
-    const fs::path file = find_geometry_file(settings, stack);
-    ScanGeometry geometry = file.empty() ? geometry_from_settings(settings, stack, listener)
-                                         : geometry_from_file(file, settings, stack, listener);
-    const auto blame = [&](const Error& error) { return FileError(file.empty() ? settings.scan : file, error.what()); };
-    try {
-        const UprightScan upright(geometry);
-        Coverage coverage(upright);
-        for (const std::string& warning : coverage.warnings) {
-            listener.warning(warning);
-        }
-        return {.stack = std::move(stack),
-                .geometry_file = file,
-                .geometry = std::move(geometry),
-                .orbit = upright.orbit,
-                .coverage = std::move(coverage)};
-    } catch (const GeometryError& error) {
-        throw blame(error);
-    } catch (const LimitError& error) {
-        throw blame(error);
-    }
+    const fs::path file = geometry_file_for(settings, stack);
+    auto poses = file.empty() ? std::vector<GantryPose>() : poses_from_file(file, settings, stack);
+    return placed(std::move(stack), file, std::move(poses), settings, listener);
+}
+
+Scan realigned(const Scan& scan, const ScanSettings& settings, const JobListener& listener) {
+    return placed(scan.stack, scan.geometry_file, scan.poses, settings, listener);
 }
 
 }  // namespace conetrack

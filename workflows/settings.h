@@ -24,6 +24,7 @@ struct SettingInfo {
     double highest = 1e9;
 
     [[nodiscard]] SettingInfo within(double low, double high) const { return {name, unit, help, choices, low, high}; }
+    [[nodiscard]] bool is_positional() const { return name == "scan" || name == "sequence" || name == "volume"; }
     [[nodiscard]] SettingInfo positive() const { return within(1e-6, highest); }
 };
 
@@ -60,6 +61,12 @@ struct ScanSettings {
                 s.geometry);
         visitor(SettingInfo{"pitch", "MM[,MM]", "Pixel size at the panel: across, and down if that differs"}.positive(),
                 s.pitch);
+        visitor(
+            SettingInfo{"axis-offset", "PX", "The axis's column (or row, if it is horizontal) minus the middle one"},
+            s.axis_offset);
+        visitor(
+            SettingInfo{"axis-tilt", "DEG", "How far the axis is turned anticlockwise in the images"}.within(-30, 30),
+            s.axis_tilt);
         visitor.group("Geometry without a file");
         visitor(SettingInfo{"sad", "MM", "Distance from the source to the rotation axis"}.positive(), s.sad);
         visitor(SettingInfo{"sdd", "MM", "Distance from the source to the detector"}.positive(), s.sdd);
@@ -73,12 +80,6 @@ struct ScanSettings {
                             "Where the top of the rotation axis points in the images (default up)",
                             {"up", "down", "left", "right", "vertical", "horizontal"}},
                 s.axis);
-        visitor(
-            SettingInfo{"axis-offset", "PX", "The axis's column (or row, if it is horizontal) minus the middle one"},
-            s.axis_offset);
-        visitor(
-            SettingInfo{"axis-tilt", "DEG", "How far the axis is turned anticlockwise in the images"}.within(-30, 30),
-            s.axis_tilt);
         visitor(SettingInfo{"mirror", "", "The images are as seen from behind the detector, not from the source"},
                 s.mirror);
     }

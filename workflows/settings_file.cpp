@@ -44,6 +44,12 @@ Json common_record(const Device& device, const std::vector<std::filesystem::path
     return record;
 }
 
+std::string settings_command(const std::filesystem::path& file) {
+    const Json json = Json::parse(std::ifstream(file), nullptr, false, true);
+    const Json command = json.is_object() ? json.value("command", Json()) : Json();
+    return command.is_string() ? command.get<std::string>() : "";
+}
+
 SettingsReader::SettingsReader(std::filesystem::path file, std::string_view command) : file_(std::move(file)) {
     std::ifstream stream(file_);
     if (!stream || !std::filesystem::is_regular_file(file_)) {

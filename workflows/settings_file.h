@@ -111,6 +111,9 @@ inline std::filesystem::path record_file(std::filesystem::path output) {
     return output.concat(".json");
 }
 
+/// Empty if the file is not a settings file.
+std::string settings_command(const std::filesystem::path& file);
+
 template <class Settings>
 Settings read_settings(const std::filesystem::path& file) {
     Settings settings;

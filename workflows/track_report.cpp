@@ -15,8 +15,6 @@
 namespace conetrack {
 namespace {
 
-using Rows = std::vector<std::pair<std::string, std::string>>;
-
 constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
 
 std::string percent(double share) {
@@ -39,7 +37,7 @@ public:
         }
     }
 
-    [[nodiscard]] std::string summary() const {
+    [[nodiscard]] Facts summary() const {
         std::vector<double> times;
         std::vector<Vector2> offsets;
         for (std::size_t frame = 0; frame < times_.size(); ++frame) {
@@ -49,8 +47,8 @@ public:
             }
         }
         const auto count = static_cast<double>(times_.size());
-        Rows rows{{"Tracked", fmt::format("{} of {} frames ({})", times.size(), times_.size(),
-                                          percent(static_cast<double>(times.size()) / count))}};
+        Facts rows{{"Tracked", fmt::format("{} of {} frames ({})", times.size(), times_.size(),
+                                           percent(static_cast<double>(times.size()) / count))}};
         if (!times.empty()) {
             const Breathing breathing(times, offsets);
             const bool timed = !result_->times_s.empty();
@@ -67,7 +65,7 @@ public:
             rows.emplace_back("Gating duty cycle",
                               percent(static_cast<double>(std::ranges::count(track_->beam_on, true)) / count));
         }
-        return html::table(rows);
+        return rows;
     }
 
     [[nodiscard]] std::string charts() const {
@@ -197,14 +195,18 @@ TrackTruth TrackTruth::read(const std::filesystem::path& file, int frames) {
     return truth;
 }
 
+Facts track_summary(const TrackResult& result, const TargetTrack& track) {
+    return TargetReport(result, track).summary();
+}
+
 std::string track_report(const std::string& title, const TrackResult& result, const ProjectionSource& frames,
                          const TrackTruth& truth, const std::string& settings) {
     std::string body = "<p>ConeTrack " CONETRACK_VERSION " is research software, not a medical device.</p>\n";
     for (std::size_t target = 0; target < result.targets.size(); ++target) {
         const TargetReport report(result, result.targets[target]);
         body += result.targets.size() > 1 ? fmt::format("<h2>Target {}</h2>\n", target) : "";
-        body +=
-            report.summary() + (target == 0 ? report.errors(truth) : "") + report.charts() + report.overlays(frames);
+        body += html::table(report.summary()) + (target == 0 ? report.errors(truth) : "") + report.charts() +
+                report.overlays(frames);
     }
     return html::page(
         title, body + "<details><summary>Settings</summary><pre>" + html::escaped(settings) + "</pre></details>\n");

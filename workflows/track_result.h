@@ -30,6 +30,7 @@ struct TrackResult {
     std::vector<Vector2> origin_px;  ///< For each frame, where x_mm and y_mm are 0.
     bool has_3d = false;
     bool has_prediction = false;
+    CorrelationReport kernel;
 };
 
 /// Left, superior and anterior positive.

@@ -16,6 +16,7 @@ struct TrackSettings {
     std::filesystem::path report;
     std::filesystem::path truth;
     std::vector<double> roi;
+    std::vector<double> box;
     std::optional<double> search;
     std::filesystem::path geometry;
     std::filesystem::path ct;
@@ -26,6 +27,8 @@ struct TrackSettings {
     bool live = false;
     std::optional<double> latency;
     std::optional<double> gate;
+    std::vector<double> gate_x;
+    std::vector<double> gate_y;
     ComputeSettings compute;
 
     static void visit(auto& s, auto& visitor) {
@@ -50,6 +53,9 @@ struct TrackSettings {
         visitor.group("Fixed gantry");
         visitor(SettingInfo{"roi", "X,Y,W,H", "Corner and size of a box on frame 0; repeat it for more targets"},
                 s.roi);
+        visitor(SettingInfo{"box", "TARGET,FRAME,X,Y,W,H",
+                            "A box on any frame: it starts a target, or corrects it from there on"},
+                s.box);
         visitor(SettingInfo{"search", "PX", "How far from the box to look (default 1.25 times its longer side)"}.within(
                     1, 16384),
                 s.search);
@@ -71,6 +77,10 @@ struct TrackSettings {
         visitor(SettingInfo{"gate", "MM", "Add a beam signal: on within this distance of the box or the planned place"}
                     .positive(),
                 s.gate);
+        visitor(SettingInfo{"gate-x", "LOW,HIGH",
+                            "Add a beam signal: on between these offsets from that place, in columns"},
+                s.gate_x);
+        visitor(SettingInfo{"gate-y", "LOW,HIGH", "The same in rows"}, s.gate_y);
         ComputeSettings::visit(s.compute, visitor);
     }
 };

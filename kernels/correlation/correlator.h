@@ -31,7 +31,8 @@ struct CorrelationSizes {
 
 struct CorrelationReport {
     std::string variant;
-    double kernel_seconds = 0;  ///< On a GPU, for the last batches: from windows on the card to results on the host.
+    double compile_seconds = 0;  ///< With the measuring of forms.
+    double kernel_seconds = 0;   ///< On a GPU, for the last batches: from windows on the card to results on the host.
 };
 
 /// Zero-mean normalised correlation of a set of templates with windows of one size. It serves one thread at a time,

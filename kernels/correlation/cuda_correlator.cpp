@@ -44,11 +44,11 @@ float quantise(std::span<float> values) {
 
 }  // namespace
 
-CudaCorrelator::CudaCorrelator(Gpu& gpu, const CorrelationSizes& sizes, ProductPlan plan, std::string variant)
+CudaCorrelator::CudaCorrelator(Gpu& gpu, const CorrelationSizes& sizes, ProductPlan plan, CorrelationReport report)
     : Correlator(sizes),
       gpu_(&gpu),
       plan_(std::move(plan)),
-      report_{.variant = std::move(variant)},
+      report_(std::move(report)),
       pack_(gpu.kernel(plan_.spec, "pack")),
       measure_(pack_.sibling("measure")),
       prepare_(pack_.sibling("prepare")),

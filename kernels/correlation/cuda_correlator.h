@@ -14,7 +14,7 @@ namespace conetrack {
 
 class CudaCorrelator final : public Correlator {
 public:
-    CudaCorrelator(Gpu& gpu, const CorrelationSizes& sizes, ProductPlan plan, std::string variant);
+    CudaCorrelator(Gpu& gpu, const CorrelationSizes& sizes, ProductPlan plan, CorrelationReport report);
 
     [[nodiscard]] CorrelationReport report() const override;
 

@@ -62,6 +62,7 @@ TuningResult measure(Gpu& gpu, std::size_t budget_bytes, const CorrelationSizes&
 
 std::unique_ptr<Correlator> make_cuda_correlator(Gpu& gpu, TuningStore& tuning, std::size_t budget_bytes,
                                                  const CorrelationSizes& sizes, CorrelationForm form) {
+    const Stopwatch compiling;
     const SearchSpace space = ProductPlan::search_space(sizes, form, gpu.properties(), budget_bytes);
     if (space.candidates.empty()) {
         throw LimitError(
@@ -80,7 +81,10 @@ std::unique_ptr<Correlator> make_cuda_correlator(Gpu& gpu, TuningStore& tuning, 
     constexpr std::array names{"", "direct", "tensor cores", "FFT"};
     std::string variant = fmt::format("{}, {}, {}", names.at(static_cast<std::size_t>(plan.form)),
                                       describe(choice.origin), describe(choice.parameters));
-    return std::make_unique<CudaCorrelator>(gpu, sizes, std::move(plan), std::move(variant));
+    gpu.prepare(plan.spec);
+    return std::make_unique<CudaCorrelator>(
+        gpu, sizes, std::move(plan),
+        CorrelationReport{.variant = std::move(variant), .compile_seconds = compiling.seconds()});
 }
 
 }  // namespace conetrack

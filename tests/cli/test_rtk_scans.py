@@ -12,6 +12,15 @@ BENCH = Bench()
 RECON = ["recon", "projections.mha", "-o", "v.mha"]
 
 
+def test_the_axis_options_correct_a_geometry_file(conetrack):
+    Bench(axis_offset=2.5, axis_tilt=2).write_rtk_scan()
+    conetrack(*RECON, "--size", 64, "--spacing", 1.5, "--axis-offset", 2.5, "--axis-tilt", -2)
+    corrected = Volume.read("v.mha").values
+    BENCH.write_rtk_scan()
+    conetrack(*RECON, "--size", 64, "--spacing", 1.5)
+    assert np.std(corrected - Volume.read("v.mha").values) < 6e-4
+
+
 def nrrd_bytes(stack, encoding="raw", sizes="96 80 90"):
     header = f"NRRD0004\ntype: float\ndimension: 3\nspace: left-posterior-superior\nsizes: {sizes}\nendian: little\n"
     header += f"space directions: (2,0,0) (0,2,0) (0,0,1)\nspace origin: (-95,-79,0)\nencoding: {encoding}\n\n"

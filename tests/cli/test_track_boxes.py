@@ -33,7 +33,7 @@ def test_noise_and_blank_frames_are_lost_and_tracking_resumes(conetrack, live):
     frames[70:103] = np.random.default_rng(1).poisson(2800, frames[70:103].shape)
     frames[130:133] = 0
     found = track(conetrack, frames, *live)
-    learnt = 16 if live else 0
+    learnt = 17 if live else 0
     assert list(np.flatnonzero(~found.tracked[learnt:]) + learnt) == [*range(70, 103), *range(130, 133)]
     assert found.errors(TRUTH)[103:130].max() < 0.7
     assert found.rows[80]["x_px"] == found.rows[80]["y_mm"] == ""
@@ -58,6 +58,11 @@ def test_live_is_lost_rather_than_wrong_before_it_has_learnt_the_ribs(conetrack,
     assert found.errors(TRUTH)[64:].max() < 1
 
 
+def test_a_small_breath_is_not_overstated(conetrack):
+    found = track(conetrack, cine(SHIFTS / 4))
+    assert np.polyfit(SHIFTS[:, 1] / 4, found.numbers("y_px")[:, 0], 1)[0] == pytest.approx(1, abs=0.03)
+
+
 def test_a_target_that_stands_still(conetrack):
     assert track(conetrack, cine(np.zeros((60, 2)))).errors([48, 40]).max() < 0.3
 
@@ -67,6 +72,32 @@ def test_several_targets(conetrack):
     truth = np.stack([TRUTH, np.array([120, 50]) - SHIFTS * [1, 0.5]], axis=1).reshape(-1, 2)
     assert found.errors(truth).max() < 0.7
     assert [row["target"] for row in found.rows[:4]] == ["0", "1", "0", "1"]
+
+
+@pytest.mark.parametrize("frame", [1, 81, FRAMES - 1])
+def test_a_box_on_a_later_frame_is_followed_both_ways(conetrack, frame):
+    write_mha("cine.mha", CINE)
+    x, y = np.round(TRUTH[frame])
+    conetrack("track", "cine.mha", "--fps", 11, "--box", f"0,{frame},{x - 14},{y - 14},29,29", "-o", "t.csv")
+    assert Track().errors(TRUTH - TRUTH[frame] + [x, y]).max() < 0.7
+
+
+@pytest.mark.parametrize("live", [[], ["--live"]])
+def test_a_correction_changes_only_later_frames(conetrack, live):
+    shifts = SHIFTS + np.array([0, 45]) * (np.arange(FRAMES) >= 81)[:, None]
+    frames, truth = cine(shifts, ribs=0.02), shifts + np.array([48, 40])
+    plain = track(conetrack, frames, *live)
+    x, y = np.round(truth[81])
+    corrected = track(conetrack, frames, *live, "--box", f"0,81,{x - 14},{y - 14},29,29")
+    assert not plain.tracked[82:].any()
+    assert corrected.rows[:81] == plain.rows[:81]
+    assert corrected.errors(truth)[81:].max() < 1
+
+
+def test_a_gating_window_needs_no_scale(conetrack):
+    write_mha("cine.mha", CINE)
+    conetrack("track", "cine.mha", *TRACK, "--gate-y=-1,4.5")
+    np.testing.assert_array_equal(Track().numbers("beam_on")[:, 0], Track().numbers("y_px")[:, 0] <= 44.5)
 
 
 def test_live_uses_only_the_past_and_gates_on_its_prediction(conetrack):
@@ -167,6 +198,10 @@ def test_the_report_stands_alone_and_scores_against_a_truth(conetrack):
         (["--roi", "160,20,29,29"], "not inside the frames"),
         (["--roi", "1,2,3"], "four numbers"),
         (["--roi", "1,2,3,3"], "at least 5"),
+        (["--box", f"0,5,{BOX}"], "the last frame is 4"),
+        (["--box", f"1,0,{BOX}"], "numbered from 0"),
+        (["--roi", BOX, "--box", f"0,0,{BOX}"], "two boxes"),
+        (["--roi", BOX, "--gate-x", "3,1"], "lower first"),
         ([], "--roi"),
         (["--roi", BOX, "--live", "--latency", 0.3], "--fps"),
         (["--roi", BOX, "--gate", 3], "--pitch"),

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <variant>
+
+#include "workflows/job.h"
+#include "workflows/track_settings.h"
+
+namespace conetrack {
+
+struct VolumeFile {
+    std::filesystem::path path;
+};
+
+/// What a user can have open.
+using Work = std::variant<ReconSettings, TrackSettings, VolumeFile>;
+
+/// In the order of Work's alternatives.
+enum class WorkKind : std::uint8_t { scan, sequence, volume };
+
+/// From a settings file, or from what a file or a folder holds. Throws FileError.
+Work identify(const std::filesystem::path& path);
+
+/// A sequence takes the geometry, CT and target that lie beside it.
+Work work_on(const std::filesystem::path& path, WorkKind kind);
+
+enum class Sample : std::uint8_t { scan, fixed_sequence, rotating_sequence };
+
+/// Simulates it in the cache folder, unless it is there already.
+Work sample_work(Sample sample, const JobListener& listener);
+
+}  // namespace conetrack
