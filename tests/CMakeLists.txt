@@ -26,6 +26,23 @@ conetrack_executable(conetrack-tests
 target_link_libraries(conetrack-tests PRIVATE conetrack::recon conetrack::tracking conetrack::simulation GTest::gmock GTest::gtest_main)
 gtest_discover_tests(conetrack-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 
+find_package(Qt6 REQUIRED COMPONENTS Test Widgets)
+conetrack_executable(conetrack-gui-tests
+  gui/app_driver.cpp
+  gui/opening_test.cpp
+  gui/real_data_test.cpp
+  gui/recon_test.cpp
+  gui/track_test.cpp)
+target_link_libraries(conetrack-gui-tests PRIVATE conetrack::gui Qt6::Test GTest::gmock)
+target_compile_definitions(conetrack-gui-tests PRIVATE COMMAND_LINE_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+add_dependencies(conetrack-gui-tests conetrack)
+foreach(suite Opening RealData ReconWindow TrackWindow)
+  add_test(NAME gui.${suite} COMMAND bash ${PROJECT_SOURCE_DIR}/tools/with_display.sh $<TARGET_FILE:conetrack-gui-tests> --gtest_filter=${suite}.*)
+  set_tests_properties(gui.${suite} PROPERTIES SKIP_REGULAR_EXPRESSION "PASSED  . 0 tests.[^F]*$")
+endforeach()
+add_test(NAME gui.WithoutOpenGl COMMAND bash ${PROJECT_SOURCE_DIR}/tools/with_display.sh $<TARGET_FILE:conetrack-gui-tests> --gtest_filter=WithoutOpenGl.*)
+set_tests_properties(gui.WithoutOpenGl PROPERTIES ENVIRONMENT QT_XCB_GL_INTEGRATION=none)
+
 # Stands in for the library of a driver that is too old.
 add_library(old_driver SHARED support/old_driver.cpp)
 set_target_properties(old_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/old_driver)

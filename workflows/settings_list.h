@@ -30,9 +30,10 @@ template <class Settings>
 std::vector<Setting> list_settings(const Settings& settings) {
     std::vector<Setting> list;
     const auto add = [&](const SettingInfo& info, const auto& value) {
- Setting& added = list.emplace_back();
- added.info = info;
- added.value = value; };
+        Setting& added = list.emplace_back();
+        added.info = info;
+        added.value = value;
+    };
     const EachSetting<decltype(add)> visitor{add};
     Settings::visit(settings, visitor);
     return list;

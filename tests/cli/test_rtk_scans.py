@@ -13,12 +13,9 @@ RECON = ["recon", "projections.mha", "-o", "v.mha"]
 
 
 def test_the_axis_options_correct_a_geometry_file(conetrack):
-    Bench(axis_offset=2.5, axis_tilt=2).write_rtk_scan()
-    conetrack(*RECON, "--size", 64, "--spacing", 1.5, "--axis-offset", 2.5, "--axis-tilt", -2)
-    corrected = Volume.read("v.mha").values
-    BENCH.write_rtk_scan()
-    conetrack(*RECON, "--size", 64, "--spacing", 1.5)
-    assert np.std(corrected - Volume.read("v.mha").values) < 6e-4
+    Bench(axis_offset=2.5, axis_tilt=3).write_rtk_scan()
+    conetrack(*RECON, "--axis-offset", 2.5, "--axis-tilt", -3)  # RTK's rows are stored from the feet up.
+    Volume.read("v.mha").assert_shows_phantom()
 
 
 def nrrd_bytes(stack, encoding="raw", sizes="96 80 90"):

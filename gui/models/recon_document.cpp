@@ -1,0 +1,264 @@
+#include "gui/models/recon_document.h"
+
+#include <QThread>
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/limits.h"
+#include "gui/models/text.h"
+
+namespace conetrack {
+namespace {
+
+/// With those that only shape the output at their defaults.
+ReconSettings deciding(ReconSettings settings) {
+    settings.output = settings.preview = std::filesystem::path();
+    settings.hu = false;
+    settings.water = water_per_mm;
+    return settings;
+}
+
+QStringList missing_from(const ScanSettings& settings, const ImageStack& stack) {
+    QStringList missing;
+    if (geometry_file_for(settings, stack).empty()) {
+        for (const auto& [name, given] : {std::pair("sad", settings.sad), std::pair("sdd", settings.sdd)}) {
+            if (!given) {
+                missing.append(label_of(name));
+            }
+        }
+    }
+    if (!stack.grid && settings.pitch.empty()) {
+        missing.append(label_of("pitch"));
+    }
+    return missing;
+}
+
+Performance performance_of(const DeviceInfo& device, const FbpReport& report, const QString& throughput) {
+    return {.device = formatted("{} ({})", device.name, device.description),
+            .kernel = qt(report.variant),
+            .compile_seconds = report.compile_seconds,
+            .throughput = throughput};
+}
+
+double volume_bytes(const Grid& grid) {
+    return sizeof(float) * static_cast<double>(grid.voxels());
+}
+
+}  // namespace
+
+ReconDocument::ReconDocument(ReconSettings settings, std::shared_ptr<PreviewJob> preview, ImageStack stack)
+    : SettingsDocument(std::move(settings), ".nii"),
+      preview_(std::move(preview)),
+      stack_(std::move(stack)),
+      projections_(stack_.source) {
+    report_from(projections_.reader());
+    report_from(sinogram_reader_);
+    connect(this, &Document::settings_changed, this, &ReconDocument::refresh);
+    connect(&volume_, &VolumeModel::cursor_changed, this, [this] {
+        if (!is_up_to_date()) {
+            refresh();
+        }
+    });
+    refresh();
+}
+
+ReconDocument::~ReconDocument() {
+    Worker::discard(std::move(preview_));
+    Worker::discard(std::move(result_));
+}
+
+bool ReconDocument::is_up_to_date() const {
+    return result_ && same_settings(deciding(result_->settings), deciding(settings()));
+}
+
+void ReconDocument::refresh() {
+    if (result_ && is_up_to_date()) {
+        background().cancel();
+        volume_.show(result_->shown, ValueScale::hounsfield(settings().water));
+        showing_ = "Reconstructed volume";
+        take_scan({result_, &result_->scan}, {});
+        set_performance(result_->performance);
+        return;
+    }
+    background().start("Previewing",
+                       [this, job = preview_, settings = settings(), cursor_mm = volume_.cursor_mm()](
+                           const Worker::Context& context) { run_preview(this, *job, settings, cursor_mm, context); });
+}
+
+void ReconDocument::run_preview(ReconDocument* document, PreviewJob& job, const ReconSettings& settings,
+                                const Vector3& cursor_mm, const Worker::Context& context) {
+    const JobListener& listener = context.listener;
+    const QStringList missing = missing_from(settings.input, job.open(settings, listener));
+    std::shared_ptr<const Scan> scan;
+    try {
+        scan = missing.isEmpty() ? std::make_shared<const Scan>(job.place(settings, listener)) : nullptr;
+    } catch (const Error&) {
+        context.post([=] { document->take_scan(nullptr, {}); });
+        throw;
+    }
+    context.post([=] { document->take_scan(scan, missing); });
+    if (!scan) {
+        return;
+    }
+    const Grid grid = job_grid(settings.grid, scan->orbit, scan->coverage);
+    check_host_memory(volume_bytes(grid), "a volume of " + describe(grid));
+    const PreviewRequest request{.geometry = scan->geometry,
+                                 .grid = grid,
+                                 .options = fdk_options(settings.method),
+                                 .through_mm = cursor_mm.allFinite() ? cursor_mm : grid.centre_mm()};
+    Preview& preview = job.load(settings, listener);
+    const auto show = [&](Preview::Detail detail, const Progress& progress) {
+        context.post([=, picture = preview.reconstruct(request, detail, progress), device = job.device().info()] {
+            document->take_picture(picture, grid, device, detail == Preview::Detail::draft);
+        });
+    };
+    // The first picture is always finished, or a steady drag would show none.
+    if (!preview.needs_draft(request)) {
+        show(Preview::Detail::full, context.unhurried);
+        return;
+    }
+    show(Preview::Detail::draft, context.unhurried);
+    constexpr int rest_ms = 60;
+    for (int waited_ms = 0; waited_ms < rest_ms; ++waited_ms) {
+        listener.progress.throw_if_cancelled();
+        QThread::msleep(1);
+    }
+    show(Preview::Detail::full, listener.progress);
+}
+
+void ReconDocument::take_scan(std::shared_ptr<const Scan> scan, const QStringList& missing) {
+    scan_ = std::move(scan);
+    missing_geometry_ = missing;
+    geometry_was_tried_ = true;
+    if (!scan_) {
+        showing_ = volume_.is_empty() ? "" : "Out of date: the geometry is incomplete";
+    }
+    Q_EMIT state_changed();
+}
+
+void ReconDocument::take_picture(const PreviewPicture& picture, const Grid& grid, const DeviceInfo& device,
+                                 bool is_draft) {
+    if (is_up_to_date()) {
+        return;
+    }
+    const auto [bin, views] = picture.thinning;
+    showing_ = is_draft ? "Preview, sharpening…" : "Preview";
+    if (!is_draft && (bin > 1 || views < projections_.count())) {
+        showing_ += formatted(" from {} views, binned {} × {} to fit the device", views, bin, bin);
+    }
+    volume_.show(picture.slices, grid, ValueScale::hounsfield(settings().water));
+    set_performance(
+        performance_of(device, picture.report, formatted("three slices in {:.0f} ms", 1e3 * picture.seconds)));
+}
+
+QString ReconDocument::volume_summary() const {
+    try {
+        const Grid grid = scan_ ? job_grid(settings().grid, scan_->orbit, scan_->coverage) : Grid();
+        return scan_ ? in_plain_words(qt(describe(grid))) + " Needs " + bytes_text(volume_bytes(grid)) + " of the " +
+                           bytes_text(static_cast<double>(host_memory_bytes())) + " of memory."
+                     : "";
+    } catch (const Error& error) {
+        return in_plain_words(error.what());
+    }
+}
+
+std::shared_ptr<const ReconDocument::Result> ReconDocument::compute(const ReconSettings& settings,
+                                                                    const ImageStack& stack,
+                                                                    const JobListener& listener) {
+    const Stopwatch stopwatch;
+    Scan scan = with_geometry(stack, settings.input, listener);
+    Volume volume(job_grid(settings.grid, scan.orbit, scan.coverage));
+    const auto device = open_device(device_options(settings.compute)).device;
+    ReconRecord record = conetrack::reconstruct(settings, scan, *device, volume, listener);
+    const double updates = static_cast<double>(volume.grid().voxels()) * scan.geometry.view_count();
+    const Performance performance =
+        performance_of(device->info(), record.report,
+                       formatted("{:.1f} billion voxel updates a second; the volume in {:.2f} s",
+                                 updates / record.report.backprojection_seconds / 1e9, stopwatch.seconds()));
+    return std::make_shared<const Result>(settings, std::move(scan),
+                                          std::make_shared<const ShownVolume>(std::move(volume)), std::move(record),
+                                          performance);
+}
+
+void ReconDocument::take_result(std::shared_ptr<const Result> result) {
+    Worker::discard(std::exchange(result_, std::move(result)));
+    result_exported_ = false;
+    refresh();
+}
+
+void ReconDocument::reconstruct() {
+    job().start("Reconstructing", [this, settings = settings(), stack = stack_](const Worker::Context& context) {
+        context.post([this, result = compute(settings, stack, context.listener)] { take_result(result); });
+    });
+}
+
+void ReconDocument::export_volume(const std::filesystem::path& file) {
+    ReconSettings named = settings();
+    named.output = file;
+    named.preview.clear();
+    job().start("Writing", [this, named, stack = stack_, ready = is_up_to_date() ? result_ : nullptr,
+                            index = history().index()](const Worker::Context& context) {
+        const JobListener& listener = context.listener;
+        ReconOutputs outputs(named, ready ? ready->scan : with_geometry(stack, named.input, listener));
+        const auto result = ready ? ready : compute(named, stack, listener);
+        if (!ready) {
+            context.post([this, result] { take_result(result); });
+        }
+        listener.progress.report("Writing", 0);
+        Volume copy(result->shown->volume.grid());
+        std::ranges::copy(result->shown->volume.values(), copy.values().begin());
+        outputs.write(outputs.converted(std::move(copy)), result->record, listener.progress);
+        context.post([this, index, file = named.output] {
+            result_exported_ = true;
+            mark_saved(index, file);
+        });
+    });
+}
+
+void ReconDocument::reconstruct_region(Anatomical view, const QRectF& region_mm) {
+    constexpr double wanted_side = 256;
+    const Grid& old = volume_.grid();
+    const Plane plane = volume_.plane(view);
+    const QRectF within = region_mm.normalized() & volume_.picture(view).extent;
+    if (std::min(within.width(), within.height()) < 2 * old.spacing_mm.minCoeff()) {
+        return;
+    }
+    const Vector3 first = plane.point_mm(within.topLeft(), volume_.cursor_mm());
+    const Vector3 last = plane.point_mm(within.bottomRight(), volume_.cursor_mm());
+    Vector3 extent_mm = (old.direction.transpose() * (last - first)).cwiseAbs();
+    const int normal = plane.normal_axis();
+    extent_mm[normal] = std::min(extent_mm.maxCoeff(), old.size.at(normal) * old.spacing_mm[normal]);
+    // Two digits keep it easy to read and to type.
+    const double spacing_mm =
+        formatted("{:.2g}", std::min(extent_mm.maxCoeff() / wanted_side, 0.75 * old.spacing_mm.minCoeff())).toDouble();
+    const Eigen::Vector3i size = (extent_mm / spacing_mm).array().ceil().cast<int>();
+    ReconSettings edited = settings();
+    edited.grid = grid_settings(
+        Grid::centred({size.x(), size.y(), size.z()}, Vector3::Constant(spacing_mm), (first + last) / 2, old.direction),
+        edited.grid.frame);
+    volume_.set_cursor((first + last) / 2);
+    change(changes_to(edited));
+}
+
+void ReconDocument::show_whole_field() {
+    ReconSettings edited = settings();
+    edited.grid = {.size = {}, .spacing = {}, .center = {}, .frame = edited.grid.frame};
+    change(changes_to(edited));
+}
+
+void ReconDocument::read_sinograms() {
+    const bool of_columns = scan_ && scan_->axis_is_horizontal;
+    if (sinogram_reader_.is_busy() || (sinograms_ && sinograms_->of_columns == of_columns)) {
+        return;
+    }
+    sinogram_reader_.start("Reading", [this, views = stack_.source, of_columns](const Worker::Context& context) {
+        context.post([this, read = std::make_shared<const Sinograms>(
+                                Sinograms::read(*views, of_columns, context.listener.progress))] {
+            sinograms_ = read;
+            Q_EMIT state_changed();
+        });
+    });
+}
+
+}  // namespace conetrack

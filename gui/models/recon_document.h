@@ -1,0 +1,92 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "gui/models/document.h"
+#include "gui/models/player.h"
+#include "gui/models/sinograms.h"
+#include "gui/models/volume_model.h"
+#include "workflows/preview_job.h"
+#include "workflows/recon_job.h"
+
+namespace conetrack {
+
+/// A scan. Its views show a preview that follows the settings, or the volume while that is up to date.
+class ReconDocument final : public SettingsDocument<ReconSettings> {
+public:
+    /// `preview` has opened `stack`.
+    ReconDocument(ReconSettings settings, std::shared_ptr<PreviewJob> preview, ImageStack stack);
+    ~ReconDocument() override;
+
+    [[nodiscard]] WorkKind kind() const override { return WorkKind::scan; }
+    [[nodiscard]] std::filesystem::path input() const override { return settings().input.scan; }
+    [[nodiscard]] bool has_unsaved_result() const override { return result_ && !result_exported_; }
+
+    [[nodiscard]] VolumeModel& volume() { return volume_; }
+    [[nodiscard]] Player& projections() { return projections_; }
+    [[nodiscard]] const ImageStack& stack() const { return stack_; }
+
+    /// Null while the geometry is missing or wrong.
+    [[nodiscard]] const Scan* scan() const { return scan_.get(); }
+
+    [[nodiscard]] bool geometry_was_tried() const { return geometry_was_tried_; }
+
+    /// The geometry's settings that are still to be given.
+    [[nodiscard]] const QStringList& missing_geometry() const { return missing_geometry_; }
+
+    /// What the views show, in a few words.
+    [[nodiscard]] const QString& showing() const { return showing_; }
+
+    /// The size of the volume, and the memory that it needs.
+    [[nodiscard]] QString volume_summary() const;
+
+    [[nodiscard]] bool is_up_to_date() const;
+    void reconstruct();
+
+    /// Reconstructs first, if need be.
+    void export_volume(const std::filesystem::path& file);
+
+    /// Sets the grid to a rectangle of one view, at a finer spacing.
+    void reconstruct_region(Anatomical view, const QRectF& region_mm);
+    void show_whole_field();
+
+    /// Null until it has been asked for and read.
+    [[nodiscard]] const Sinograms* sinograms() const { return sinograms_.get(); }
+    void read_sinograms();
+
+private:
+    struct Result {
+        ReconSettings settings;
+        Scan scan;
+        std::shared_ptr<const ShownVolume> shown;
+        ReconRecord record;
+        Performance performance;
+    };
+
+    static std::shared_ptr<const Result> compute(const ReconSettings& settings, const ImageStack& stack,
+                                                 const JobListener& listener);
+    void refresh();
+
+    /// Runs on another thread, where `document` may be used only in what it posts.
+    static void run_preview(ReconDocument* document, PreviewJob& job, const ReconSettings& settings,
+                            const Vector3& cursor_mm, const Worker::Context& context);
+    void take_scan(std::shared_ptr<const Scan> scan, const QStringList& missing);
+    void take_picture(const PreviewPicture& picture, const Grid& grid, const DeviceInfo& device, bool is_draft);
+    void take_result(std::shared_ptr<const Result> result);
+
+    std::shared_ptr<PreviewJob> preview_;
+    ImageStack stack_;
+    std::shared_ptr<const Scan> scan_;
+    QStringList missing_geometry_;
+    bool geometry_was_tried_ = false;
+    QString showing_;
+    std::shared_ptr<const Result> result_;
+    bool result_exported_ = false;
+    std::shared_ptr<const Sinograms> sinograms_;
+    VolumeModel volume_;
+    Player projections_;
+    Worker sinogram_reader_;
+};
+
+}  // namespace conetrack

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "core/slices.h"
+#include "gui/models/contrast.h"
+
+namespace conetrack {
+
+/// From stored values to those that the user sees.
+struct ValueScale {
+    double gain = 1;
+    double offset = 0;
+    bool is_hu = false;
+
+    static ValueScale hounsfield(double water) { return {.gain = 1000 / water, .offset = -1000, .is_hu = true}; }
+
+    [[nodiscard]] double shown(double stored) const { return gain * stored + offset; }
+    [[nodiscard]] double stored(double shown) const { return (shown - offset) / gain; }
+};
+
+/// A volume with what views need of it, which is too slow to work out on the interface thread.
+struct ShownVolume {
+    Volume volume;
+    Volume thumbnail;  ///< For rendering. It is finite.
+    std::vector<float> sample;
+
+    explicit ShownVolume(Volume whole);
+};
+
+struct VolumeOnDisk {
+    std::shared_ptr<const ShownVolume> shown;
+    ValueScale scale;
+
+    /// A file or a DICOM folder. Its record, if it has one, gives the frame and the unit. Throws FileError.
+    static VolumeOnDisk read(const std::filesystem::path& path);
+};
+
+}  // namespace conetrack
