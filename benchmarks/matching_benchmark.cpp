@@ -55,7 +55,7 @@ void run(const Workload& work) {
         for (const auto& [part, batch] : {std::pair("one", 1), std::pair("all", work.frames)}) {
             const CorrelationSizes sizes{
                 .window = window, .pattern = pattern, .templates = work.templates, .batch = batch};
-            result[part][name] = device->with_threads([&] { return time_form(*device, sizes, form); });
+            result[part][name] = device->with_threads([&, timed = form] { return time_form(*device, sizes, timed); });
         }
     }
     std::cout << result << '\n';

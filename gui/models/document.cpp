@@ -114,6 +114,7 @@ void Document::drag(const Changes& changes) {
 void Document::apply(const Changes& changes) {
     for (const auto& [name, value] : changes) {
         assign(name, value);
+        notes_.removeIf([label = "“" + label_of(name) + "”"](const QString& note) { return note.contains(label); });
     }
     Q_EMIT settings_changed();
 }

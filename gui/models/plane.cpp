@@ -38,7 +38,7 @@ Picture Picture::of(Image values) {
 std::optional<float> Picture::at(const QPointF& point) const {
     const double x = (point.x() - extent.left()) / extent.width();
     const double y = (point.y() - extent.top()) / extent.height();
-    if (values.size() == 0 || !(x >= 0 && x < 1 && y >= 0 && y < 1)) {
+    if (const bool inside = x >= 0 && x < 1 && y >= 0 && y < 1; !inside || values.size() == 0) {
         return std::nullopt;
     }
     const PanelSize size = size_of(values);

@@ -8,7 +8,7 @@
 namespace conetrack {
 
 QString label_of(std::string_view name) {
-    QString label = qt(name).replace('-', ' ');
+    const QString label = qt(name).replace('-', ' ');
     if (QStringList{"ct", "fps", "hu", "roi", "sad", "sdd"}.contains(label)) {
         return label.toUpper();
     }

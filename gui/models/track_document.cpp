@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <utility>
 
 #include "datasets/planning_files.h"
@@ -134,11 +135,10 @@ std::vector<TrackDocument::Overlay> TrackDocument::overlays(int frame) const {
         if (overlay.state == Overlay::State::drawn && !is_up_to_date()) {
             continue;
         }
-        const auto so_far = std::span(tracks[target].points).first(frame + 1);
-        overlay.state = so_far.back().px ? Overlay::State::tracked : Overlay::State::lost;
-        const auto seen =
-            std::find_if(so_far.rbegin(), so_far.rend(), [](const TrackPoint& point) { return point.px.has_value(); });
-        if (const auto px = seen != so_far.rend() ? seen->px : std::nullopt) {
+        const auto so_far = std::span(tracks[target].points).first(frame + 1) | std::views::reverse;
+        overlay.state = so_far.front().px ? Overlay::State::tracked : Overlay::State::lost;
+        const auto seen = std::ranges::find_if(so_far, [](const TrackPoint& point) { return point.px.has_value(); });
+        if (const auto px = seen != so_far.end() ? seen->px : std::nullopt) {
             overlay.box_px.moveCenter({px->x(), px->y()});
         }
     }

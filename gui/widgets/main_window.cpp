@@ -84,7 +84,12 @@ MainWindow::MainWindow(Session& session) : session_(&session), banner_(new Banne
 
 QAction* MainWindow::add_action(QMenu* menu, const QString& text, const QKeySequence& keys,
                                 std::function<void()> action, std::function<bool()> applies) {
-    QAction* added = menu->addAction(text, keys, this, std::move(action));
+    QAction* added = menu->addAction(text, keys, this, [this, action = std::move(action)] {
+        if (QWidget* editor = focusWidget()) {
+            editor->clearFocus();  // What has been typed without Enter counts too.
+        }
+        action();
+    });
     added->setObjectName(QString(text).remove('&'));
     if (applies) {
         conditions_.emplace_back(added, std::move(applies));
@@ -116,8 +121,9 @@ void MainWindow::add_file_menu() {
     for (const auto& [kind, name] : {std::pair(WorkKind::scan, "Scan"), std::pair(WorkKind::sequence, "Sequence"),
                                      std::pair(WorkKind::volume, "Volume")}) {
         add_action(
-            reopen, name, {}, [this, kind] { Q_EMIT session_->asked_to_reopen(session_->document()->input(), kind); },
-            [=, this] { return is_open() && session_->document()->kind() != kind; });
+            reopen, name, {},
+            [this, as = kind] { Q_EMIT session_->asked_to_reopen(session_->document()->input(), as); },
+            [=, this, as = kind] { return is_open() && session_->document()->kind() != as; });
     }
     menu->addSeparator();
     add_action(menu, "&Save work…", QKeySequence::Save, [this] { save_work(); }, has_settings);
@@ -171,6 +177,9 @@ void MainWindow::add_other_menus() {
 }
 
 void MainWindow::show_document() {
+    if (QWidget* editor = focusWidget(); page_ != nullptr && page_->isAncestorOf(editor)) {
+        editor->blockSignals(true);  // Losing the focus would send its text to the last document.
+    }
     delete std::exchange(page_, nullptr);
     page_ = page_for(*session_);
     pages_->addWidget(page_);

@@ -121,6 +121,9 @@ QWidget* sidebar(int width, std::initializer_list<QWidget*> sections, QWidget* f
     QWidget* bar = column_of({area});
     if (foot != nullptr) {
         foot->layout()->setContentsMargins(10, 0, 10, 6);
+        auto* rule = new QFrame;
+        rule->setFrameStyle(QFrame::HLine | QFrame::Sunken);
+        bar->layout()->addWidget(rule);
         bar->layout()->addWidget(foot);
     }
     bar->setFixedWidth(width * bar->fontMetrics().horizontalAdvance('0'));

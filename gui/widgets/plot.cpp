@@ -4,6 +4,7 @@
 #include <QPainter>
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "gui/widgets/parts.h"
 #include "gui/widgets/theme.h"
@@ -115,9 +116,9 @@ void Plot::paint_axes(QPainter& painter) const {
     text_at(box.bottomRight() + QPointF(0, 1), Qt::AlignRight | Qt::AlignTop, content_.x_unit, faint);
     text_at({box.left(), 0}, Qt::AlignLeft | Qt::AlignTop, content_.title, palette().color(QPalette::WindowText));
     double right = box.right();
-    for (auto line = content_.lines.rbegin(); line != content_.lines.rend(); ++line) {
-        text_at({right, 0}, Qt::AlignRight | Qt::AlignTop, line->name, line->colour);
-        right -= metrics.horizontalAdvance(line->name + "   ");
+    for (const Line& line : content_.lines | std::views::reverse) {
+        text_at({right, 0}, Qt::AlignRight | Qt::AlignTop, line.name, line.colour);
+        right -= metrics.horizontalAdvance(line.name + "   ");
     }
 }
 

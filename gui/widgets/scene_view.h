@@ -7,8 +7,11 @@
 
 #include "core/grid.h"
 
+// NOLINTBEGIN(*-identifier-naming, *-virtual-class-destructor): they are VTK's, whose headers are slow to compile.
 class vtkActor;
 class vtkRenderer;
+class vtkVolumeProperty;
+// NOLINTEND(*-identifier-naming, *-virtual-class-destructor)
 
 namespace conetrack {
 

@@ -69,7 +69,7 @@ QWidget* transport(Player& player, Timeline* timeline, const QString& frame_word
     QWidget* bar = row_of({play, timeline, place});
     new QShortcut(Qt::Key_Space, bar, bar, toggle);
     for (const auto& [key, step] : {std::pair(Qt::Key_Left, -1), std::pair(Qt::Key_Right, 1)}) {
-        new QShortcut(key, bar, bar, [&player, step] { player.go_to(player.frame() + step); });
+        new QShortcut(key, bar, bar, [&player, by = step] { player.go_to(player.frame() + by); });
     }
     return bar;
 }

@@ -3,8 +3,6 @@
 #include "gui/models/volume_model.h"
 #include "gui/widgets/scene_view.h"
 
-class vtkVolumeProperty;
-
 namespace conetrack {
 
 /// A volume rendering or, while there is only a preview, its three slices.

@@ -45,9 +45,9 @@ QToolBar* tool_bar(VolumeModel& model, bool offers_region) {
 
 VolumeViews::VolumeViews(VolumeModel& model, bool offers_region) : status_(faint_label({}, "Showing")) {
     auto* grid = new ViewGrid;
-    for (const auto& [view, row, column] : {std::tuple(Anatomical::axial, 0, 0), std::tuple(Anatomical::coronal, 1, 0),
-                                            std::tuple(Anatomical::sagittal, 1, 1)}) {
-        const SliceView* slice = grid->add(new SliceView(model, view), row, column);
+    for (const Anatomical view : {Anatomical::axial, Anatomical::coronal, Anatomical::sagittal}) {
+        const SliceView* slice = grid->add(new SliceView(model, view), view == Anatomical::axial ? 0 : 1,
+                                           view == Anatomical::sagittal ? 1 : 0);
         connect(slice, &ImageView::hovered, this, [this, &model, view](const QPointF& point) {
             Q_EMIT probed(model.is_empty() ? QString() : model.probe(view, point));
         });

@@ -74,7 +74,8 @@ public:
         stream_.launch(gpu_->kernel(slices_spec(), "backproject_slices"),
                        {.blocks = {divide_up(std::max(x, y), tile_across), divide_up(std::max(y, z), tile_down), 3},
                         .threads = tile_across * tile_down},
-                       shape, views.address(), views_, panels_.address(), visible.address(), through, result.data());
+                       shape, views.address(), views_, panels_.address(), visible.address(), through,
+                       std::bit_cast<CUdeviceptr>(result.data()));
         stream_.finish();
         const auto* next = reinterpret_cast<const float*>(result.data());
         for (Image& image : images) {

@@ -58,6 +58,12 @@ def test_live_is_lost_rather_than_wrong_before_it_has_learnt_the_ribs(conetrack,
     assert found.errors(TRUTH)[64:].max() < 1
 
 
+def test_a_diaphragm_that_comes_near_does_not_lose_the_target(conetrack):
+    frames = cine(SHIFTS, ribs=0.02)
+    frames[140:, 84:] //= 30
+    assert track(conetrack, frames).errors(TRUTH).max() < 0.7
+
+
 def test_a_small_breath_is_not_overstated(conetrack):
     found = track(conetrack, cine(SHIFTS / 4))
     assert np.polyfit(SHIFTS[:, 1] / 4, found.numbers("y_px")[:, 0], 1)[0] == pytest.approx(1, abs=0.03)

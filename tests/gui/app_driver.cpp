@@ -35,7 +35,7 @@ void AppDriver::TearDown() {
 }
 
 QWidget* AppDriver::visible(const QString& name) const {
-    QWidget* const modal = QApplication::activeModalWidget();
+    const QWidget* const modal = QApplication::activeModalWidget();
     const QList<QWidget*> named = (modal != nullptr ? modal : window_.get())->findChildren<QWidget*>(name);
     const auto found = std::ranges::find_if(named, &QWidget::isVisible);
     return found == named.end() ? nullptr : *found;
@@ -143,7 +143,7 @@ void AppDriver::turn_wheel(QWidget& widget, int notches) {
 }
 
 QImage AppDriver::pixels(const QString& name) const {
-    QWidget& widget = find(name);
+    const QWidget& widget = find(name);
     return window_->grab({widget.mapTo(window_.get(), QPoint()), widget.size()}).toImage().scaled(widget.size());
 }
 

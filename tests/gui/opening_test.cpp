@@ -100,6 +100,24 @@ TEST_F(Opening, ABadFileIsNamedAndLosesNothing) {
     EXPECT_EQ(document<VolumeDocument>().input(), path("good.mha"));
 }
 
+TEST_F(Opening, HalfTypedTextCountsForAShortcutAndNotForTheNextFile) {
+    run_command("conetrack simulate -o scan --views 90 --panel 96,72 --pitch 4");
+    write_marker("marker.mha", Matrix3::Identity());
+    drop(path("scan"));
+    press(Qt::Key_Shift);
+    find("size").setFocus();
+    QTest::keyClicks(&find("size"), "48");
+    QTest::keyClick(&find("size"), Qt::Key_R, Qt::ControlModifier);
+    settle();
+    EXPECT_EQ(text("Showing"), "Reconstructed volume");
+    EXPECT_EQ(document<ReconDocument>().volume().grid().size[0], 48);
+    find("spacing").setFocus();
+    QTest::keyClicks(&find("spacing"), "2");
+    session().open(path("marker.mha"));
+    settle();
+    EXPECT_EQ(session().document()->kind(), WorkKind::volume);
+}
+
 TEST_F(Opening, TellsScansFromSequencesWithAndWithoutAGeometry) {
     run_command(
         "conetrack simulate -o scan --views 90 --panel 96,72 --pitch 4 --photons 1e5 && "

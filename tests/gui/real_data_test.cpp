@@ -37,16 +37,16 @@ TEST_F(RealData, TheOffsetSliderBringsTheCylinderIntoFocus) {
     type("cutoff", "0.5");
     scan.volume().set_cursor({0, 0, -12});
     std::map<float, double> offset_by_sharpness;
-    for (int step = 0; step < 16; ++step) {
+    for (int step = 0; step < 22; ++step) {
         QTest::keyClick(&find("axis-offset slider"), Qt::Key_PageUp);
         settle();
         const Image middle = scan.volume().picture(Anatomical::axial).values.block(70, 70, 190, 190);
         offset_by_sharpness[(middle.topRows(188) - middle.bottomRows(188)).square().square().mean()] =
             scan.settings().input.axis_offset.value_or(0);
     }
-    // A bead lies in this slice.
+    // A bead lies in this slice, and a fit to the beads' tracks puts the axis at row 179.35.
     const double sharpest = offset_by_sharpness.rbegin()->second;
-    EXPECT_NEAR(sharpest, 3.5, 1.1);
+    EXPECT_NEAR(sharpest, 4.85, 1);
     type("axis-offset", QString::number(sharpest));
     screenshot("cylinder-sharp");
     show_tab(1);

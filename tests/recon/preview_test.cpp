@@ -2,6 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include <future>
+#include <thread>
+
 #include "tests/support/devices.h"
 #include "tests/support/scans.h"
 
@@ -77,6 +80,28 @@ TEST_P(SlicePreview, ADraftOfAShortScanShowsTheSameBallInTheSamePlace) {
         EXPECT_NEAR(middle(inside.rowwise().sum()), index[down], 0.1);
         EXPECT_NEAR(to_hu(image(std::lround(index[down]), std::lround(index[across]))), 1000, 10);
     }
+}
+
+TEST_P(SlicePreview, MovesBetweenThreadsBesideAWholeReconstruction) {
+    PreviewRequest request{.geometry = on_test_panel(circle(90)),
+                           .grid = Grid::centred({64, 64, 21}, Vector3::Constant(3)),
+                           .options = {}};
+    const std::vector<float> pixels = project_all(Phantom::named("thorax"), request.geometry);
+    const ArraySource source(request.geometry.panel, pixels);
+    auto own_device = open_device(device_options()).device;
+    auto preview = std::make_unique<Preview>(*own_device, source, PixelCalibration());
+    for (const double cutoff : {1.0, 0.7, 0.4}) {
+        request.options.cutoff = cutoff;
+        auto previewing = std::async(std::launch::async, [&] { return preview->reconstruct(request, Detail::full); });
+        const Volume whole = reconstruct(request.geometry, source, request.grid, request.options);
+        const Slices slices = previewing.get().slices;
+        EXPECT_LT(
+            to_hu((slices.images[2] - slice_of(whole, 2, slices.through[2])).abs().maxCoeff<Eigen::PropagateNaN>()), 3);
+    }
+    const std::jthread closing([&] {
+        preview.reset();
+        own_device.reset();
+    });
 }
 
 CONETRACK_ON_EVERY_DEVICE(SlicePreview);
