@@ -1,12 +1,19 @@
 #include <QApplication>
 #include <QCommandLineParser>
+#include <algorithm>
+#include <array>
 #include <clocale>
+#include <iostream>
 
 #include "gui/widgets/main_window.h"
 #include "gui/widgets/scene_view.h"
 #include "gui/widgets/theme.h"
 
 int main(int argc, char** argv) {
+    if (std::ranges::all_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}, qEnvironmentVariableIsEmpty)) {
+        std::cerr << "conetrack-gui: there is no display; without one, use the command line, conetrack\n";
+        return 1;
+    }
     conetrack::prepare_opengl();
     const QApplication application(argc, argv);
     QApplication::setOrganizationName("conetrack");
