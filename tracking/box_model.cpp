@@ -24,6 +24,7 @@ constexpr double least_believable_score = 0.35;
 constexpr double evidence_per_score = 20;
 constexpr double least_scene_match = 0.3;
 constexpr double least_box_match = 0.5;
+constexpr double clear_score = 0.8;
 
 /// The mean place of each template's own peak beside `peak`, over those that match nearly as well.
 Vector2 voted_place(std::span<const Image> maps, const Peak& peak) {
@@ -77,14 +78,14 @@ void BoxModel::take_templates(const std::vector<Image>& moving_layers, Correlato
     load(correlator);
 }
 
-/// Taking the still layer from a frame that does not hold it leaves a pattern that can look like the target. The box
-/// alone may vouch for the frame, since a deeper breath than any learnt can bring the diaphragm into the region.
-bool BoxModel::shows_scene(const Image& image, const Vector2& offset) const {
+/// Taking the still layer from a frame that does not hold it leaves a pattern that can look like the target. A clear
+/// match lets the box alone vouch for the frame, since a deep breath can bring the diaphragm into the region.
+bool BoxModel::shows_scene(const Image& image, const Vector2& offset, double score) const {
     const Image expected = layers_.rendered(offset);
     const Eigen::Vector2i corner = (offset.array().round() + search_.reach).cast<int>();
     const auto box_in = [&](const Image& whole) { return extended_block(whole, corner.x(), corner.y(), search_.box); };
     return correlation(image, expected) >= least_scene_match ||
-           correlation(box_in(image), box_in(expected)) >= least_box_match;
+           (score >= clear_score && correlation(box_in(image), box_in(expected)) >= least_box_match);
 }
 
 std::vector<Candidate> BoxModel::candidates(const Image& image, std::span<const Image> maps) const {
@@ -96,7 +97,7 @@ std::vector<Candidate> BoxModel::candidates(const Image& image, std::span<const 
     std::vector<Candidate> found;
     for (const Peak& peak : highest_peaks(best, most_candidates)) {
         const Vector2 offset = voted_place(maps, peak) - Vector2::Constant(search_.reach);
-        if (found.empty() && !shows_scene(image, offset)) {
+        if (found.empty() && !shows_scene(image, offset, peak.score)) {
             return {};
         }
         if (const Vector2 px = search_.centre_px + search_.region.bin * offset; contains(search_.frame, px)) {

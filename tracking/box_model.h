@@ -51,7 +51,7 @@ private:
     BoxModel(BoxSearch search, Layers layers) : search_(std::move(search)), layers_(std::move(layers)) {}
 
     void take_templates(const std::vector<Image>& moving_layers, Correlator& correlator);
-    [[nodiscard]] bool shows_scene(const Image& image, const Vector2& offset) const;
+    [[nodiscard]] bool shows_scene(const Image& image, const Vector2& offset, double score) const;
     [[nodiscard]] std::vector<Candidate> candidates(const Image& image, std::span<const Image> maps) const;
     std::vector<ShiftedFrame> follow(std::span<const Image> training, double step_s, Correlator& correlator);
     Fit fit(std::span<const Image> training, double step_s, int rounds, Correlator& correlator);
