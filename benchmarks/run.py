@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from benchmarks import astra_peer, plastimatch_peer, tracking
+from benchmarks import astra_peer, plastimatch_peer, scanner_folder, tracking
 from benchmarks.tables import print_heading, print_row, results_of
 from benchmarks.workloads import WORKLOADS, Workload
 
@@ -86,6 +86,15 @@ class Benchmarks:
                 else:
                     print_row(name, "not installed", *(f"{seconds:.2f}" for seconds in self.whole_processes(commands)))
 
+    def folder(self, device: str) -> None:
+        print_heading(f"A TrueBeam folder on {device}, whole process", "Job", "Seconds")
+        with tempfile.TemporaryDirectory() as folder:
+            scanner_folder.write(Path(folder) / "scan")
+            recon = [self.conetrack, "recon", f"{folder}/scan", *scanner_folder.GRID, "--device", device]
+            for job, (output, options) in scanner_folder.JOBS.items():
+                (seconds,) = self.whole_processes([[*recon, *options, "-o", f"{folder}/{output}"]])
+                print_row(job, f"{seconds:.2f}")
+
     def projection(self, names: list[str], tune: bool) -> None:
         columns = "Workload", "Orbit", "Kernels, ms", "Tuned", "Array to array, ms"
         print_heading("Forward projection on the GPU", *columns)
@@ -99,11 +108,11 @@ class Benchmarks:
                 print_row(name, orbit, *kernel_ms, f"{plain[row]['ms']:.1f}")
 
     def preview(self, device: str, name: str) -> None:
-        columns = "Orbit", "First picture, ms", "While dragging", "At rest", "New crosshair"
+        columns = "Orbit", "First picture, ms", "While dragging", "At rest", "New crosshair", "Dragging, corrected"
         print_heading(f"Three-slice preview of {name} on {device}", *columns)
         with tempfile.TemporaryDirectory() as cache:
             for run in self.arrays(WORKLOADS[name], device, cache, ("ideal", "tilted", "half-fan"), "--preview"):
-                steps = (f"{run[step]['ms']:.1f}" for step in ("draft", "full", "moved"))
+                steps = (f"{run[step]['ms']:.1f}" for step in ("draft", "full", "moved", "corrected"))
                 print_row(run["orbit"], f"{run['first_ms']:.0f}", *steps)
 
 
@@ -114,6 +123,7 @@ def main() -> None:
     parser.add_argument(
         "--cpu", nargs="*", choices=WORKLOADS, default=["tiny", "small", "odd", "coarse", "slab"], help="workloads"
     )
+    parser.add_argument("--no-folder", action="store_true", help="leave out the scanner's folder, which takes 1.5 GB")
     parser.add_argument("--no-tracking", action="store_true", help="leave out the tracking benchmarks")
     parser.add_argument("--tune", action="store_true", help="also tune the GPU kernels, which takes minutes")
     parser.add_argument("--repeats", type=int, default=3, help="timed runs, of which the median is taken")
@@ -129,6 +139,8 @@ def main() -> None:
     if options.cpu:
         benchmarks.cpu(options.cpu)
         benchmarks.preview("cpu", "small")
+    if not options.no_folder:
+        benchmarks.folder(benchmarks.devices[0])
     if not options.no_tracking:
         if has_gpu:
             tracking.match_on_gpu(options.programs)

@@ -150,6 +150,8 @@ void time_preview(const Workload& work, Device& device) {
         result["draft"] = time(Preview::Detail::draft, 1e-4);
         result["full"] = time(Preview::Detail::full, 1e-4);
         result["moved"] = time(Preview::Detail::full, 0);
+        request.options.corrections = {.hardening = 0.02, .scatter = 0.1};
+        result["corrected"] = time(Preview::Detail::draft, 1e-4);
         result["bin"] = preview.reconstruct(request, Preview::Detail::full).thinning.bin;
         std::cout << result << '\n' << std::flush;
     }

@@ -7,6 +7,7 @@
 
 #include "cli/options.h"
 #include "workflows/compare_job.h"
+#include "workflows/convert_job.h"
 #include "workflows/info_job.h"
 #include "workflows/project_job.h"
 #include "workflows/recon_job.h"
@@ -101,6 +102,8 @@ void add_commands(CLI::App& app, Console& console) {
     add_job<ReconSettings>(app, console, "recon", "Reconstruct a cone-beam scan", run_recon)
         ->footer(
             "Examples:\n"
+            "  conetrack recon scanner-folder/ -o volume.nii.gz\n"
+            "  conetrack recon scanner-folder/ --rings --find-scatter --find-water -o dicom/\n"
             "  conetrack recon projections.mha --geometry geometry.xml -o volume.nii\n"
             "  conetrack recon images/ --sad 300 --sdd 450 --pitch 0.2 --arc 360 -o volume.mha\n"
             "  conetrack recon --settings volume.mha.json --filter hann -o smooth.mha");
@@ -111,6 +114,7 @@ void add_commands(CLI::App& app, Console& console) {
             "  conetrack track frames.mha --fps 11 --geometry geometry.xml --ct ct/ \\\n"
             "      --target rtstruct.dcm --structure GTV -o track.csv");
     add_job<ProjectSettings>(app, console, "project", "Project a volume into radiographs", run_project);
+    add_job<ConvertSettings>(app, console, "convert", "Write a scan or its geometry for RTK and ASTRA", run_convert);
     add_job<ScanSettings>(app, console, "info", "Describe a scan, a volume or a geometry file",
                           [](const ScanSettings& settings, const JobListener& listener) {
                               print_facts(describe_file(settings, listener));

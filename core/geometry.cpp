@@ -21,6 +21,21 @@ Vector2 ViewGeometry::project(const Vector3& point_mm) const {
     return (ray_from_pixel().inverse() * (point_mm - source_mm)).hnormalized();
 }
 
+ViewGeometry ViewGeometry::transformed(const Matrix3& new_from_old) const {
+    return {.source_mm = new_from_old * source_mm,
+            .first_pixel_mm = new_from_old * first_pixel_mm,
+            .column_step_mm = new_from_old * column_step_mm,
+            .row_step_mm = new_from_old * row_step_mm};
+}
+
+ViewGeometry ViewGeometry::resampled(const Vector2& first_px, const Matrix2& steps_px) const {
+    const Eigen::Matrix<double, 3, 2> steps_mm = ray_from_pixel().leftCols<2>() * steps_px;
+    return {.source_mm = source_mm,
+            .first_pixel_mm = pixel_mm(first_px),
+            .column_step_mm = steps_mm.col(0),
+            .row_step_mm = steps_mm.col(1)};
+}
+
 void ScanGeometry::validate() const {
     check_scan_size(panel.columns, panel.rows, std::ssize(views));
     for (int index = 0; index < view_count(); ++index) {
@@ -46,6 +61,10 @@ Matrix3 GantryPose::gantry_from_iec() const {
             AngleAxisd(-radians(out_of_plane_deg), Vector3::UnitX()) *
             AngleAxisd(-radians(gantry_deg), Vector3::UnitY()))
         .toRotationMatrix();
+}
+
+Vector2 PanelLayout::origin_px() const {
+    return -steps_mm.inverse() * first_pixel_mm;
 }
 
 PanelLayout PanelLayout::centred(PanelSize size, const Matrix2& steps_mm) {
@@ -83,6 +102,29 @@ ScanGeometry make_geometry(std::span<const GantryPose> poses, const PanelLayout&
                                   .row_step_mm = lps_from_panel * layout.steps_mm.col(1)});
     }
     return geometry;
+}
+
+std::vector<GantryPose> poses_of(const ScanGeometry& geometry, const PanelLayout& layout) {
+    std::vector<GantryPose> poses;
+    for (const ViewGeometry& in_lps : geometry.views) {
+        const ViewGeometry view =
+            in_lps.transformed(lps_from_iec().transpose()).resampled(layout.origin_px(), layout.steps_mm.inverse());
+        const Vector3 u = view.column_step_mm.normalized();
+        const Vector3 normal = u.cross(view.row_step_mm).normalized();
+        const Vector3 v = normal.cross(u);
+        // A panel of another pitch gives the same rays from another distance.
+        const Vector3 origin = view.source_mm + (view.first_pixel_mm - view.source_mm) / view.column_step_mm.norm();
+        poses.push_back({.source_to_axis_mm = normal.dot(view.source_mm),
+                         .source_to_panel_mm = normal.dot(view.source_mm - origin),
+                         .gantry_deg = std::fmod(degrees(std::atan2(normal.x(), normal.z())) + 360, 360),
+                         .out_of_plane_deg = -degrees(std::atan2(normal.y(), std::hypot(normal.x(), normal.z()))),
+                         .in_plane_deg = degrees(std::atan2(u.y(), v.y())),
+                         .source_offset_x_mm = u.dot(view.source_mm),
+                         .source_offset_y_mm = v.dot(view.source_mm),
+                         .panel_offset_x_mm = u.dot(origin),
+                         .panel_offset_y_mm = v.dot(origin)});
+    }
+    return poses;
 }
 
 }  // namespace conetrack

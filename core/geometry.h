@@ -38,6 +38,12 @@ struct ViewGeometry {
     /// The (column, row) at which a point is seen.
     [[nodiscard]] Vector2 project(const Vector3& point_mm) const;
 
+    /// Turned or mirrored about the origin.
+    [[nodiscard]] ViewGeometry transformed(const Matrix3& new_from_old) const;
+
+    /// The same panel with other pixels: the new pixel p lies at the old one's `first_px + steps_px * p`.
+    [[nodiscard]] ViewGeometry resampled(const Vector2& first_px, const Matrix2& steps_px) const;
+
     bool operator==(const ViewGeometry&) const = default;
 };
 
@@ -72,6 +78,9 @@ struct PanelLayout {
     Vector2 first_pixel_mm = Vector2::Zero();
     Matrix2 steps_mm = Matrix2::Identity();  ///< Columns: the step to the next column, and to the next row.
 
+    /// Where u and v are 0.
+    [[nodiscard]] Vector2 origin_px() const;
+
     static PanelLayout centred(PanelSize size, const Matrix2& steps_mm);
     static PanelLayout centred(PanelSize size, double pitch_mm);
 };
@@ -83,5 +92,9 @@ Matrix3 lps_from_iec();
 std::vector<GantryPose> circular_orbit(const GantryPose& first, int count, double step_deg);
 
 ScanGeometry make_geometry(std::span<const GantryPose> poses, const PanelLayout& layout);
+
+/// The inverse of `make_geometry`. Distances are negative if the layout's u and v are seen mirrored from the source.
+/// A skew between rows and columns is lost.
+std::vector<GantryPose> poses_of(const ScanGeometry& geometry, const PanelLayout& layout);
 
 }  // namespace conetrack

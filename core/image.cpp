@@ -2,21 +2,21 @@
 
 namespace conetrack {
 
-Image binned_image(Image image, int bin) {
-    if (bin == 1) {
+Image binned_image(Image image, int column_bin, int row_bin) {
+    if (column_bin == 1 && row_bin == 1) {
         return image;
     }
-    Image sums = Image::Zero(image.rows() / bin, image.cols() / bin);
+    Image sums = Image::Zero(image.rows() / row_bin, image.cols() / column_bin);
     for (Eigen::Index row = 0; row < sums.rows(); ++row) {
-        auto line = image.row(row * bin);
-        for (int part = 1; part < bin; ++part) {
-            line += image.row(row * bin + part);
+        auto line = image.row(row * row_bin);
+        for (int part = 1; part < row_bin; ++part) {
+            line += image.row(row * row_bin + part);
         }
-        for (int part = 0; part < bin; ++part) {
-            sums.row(row) += line(Eigen::seqN(part, sums.cols(), bin));
+        for (int part = 0; part < column_bin; ++part) {
+            sums.row(row) += line(Eigen::seqN(part, sums.cols(), column_bin));
         }
     }
-    sums /= static_cast<float>(bin * bin);
+    sums /= static_cast<float>(column_bin * row_bin);
     return sums;
 }
 

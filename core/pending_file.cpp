@@ -20,11 +20,20 @@ namespace {
     throw FileError(file, "cannot be written: " + std::generic_category().message(error_number));
 }
 
+void write_to(const fs::path& file, std::string_view content, const fs::path& destination) {
+    std::ofstream stream(file, std::ios::binary);
+    stream << content;
+    stream.close();
+    if (!stream) {
+        throw_unwritable(destination, errno);
+    }
+}
+
 }  // namespace
 
-PendingFile::PendingFile(fs::path destination) : destination_(std::move(destination)) {
+PendingFile::PendingFile(fs::path destination, Kind kind) : destination_(std::move(destination)) {
     std::error_code unreadable;
-    if (!destination_.has_filename() || fs::is_directory(destination_, unreadable)) {
+    if (!destination_.has_filename() || (kind == Kind::file && fs::is_directory(destination_, unreadable))) {
         throw_unwritable(destination_, EISDIR);
     }
     std::string pattern = destination_.parent_path() / ".conetrack-XXXXXX";
@@ -32,6 +41,9 @@ PendingFile::PendingFile(fs::path destination) : destination_(std::move(destinat
         throw_unwritable(destination_, errno);
     }
     folder_ = pattern;
+    if (kind == Kind::folder) {
+        fs::create_directory(path());
+    }
 }
 
 PendingFile::~PendingFile() {
@@ -48,15 +60,30 @@ std::uintmax_t PendingFile::bytes_written() const {
 }
 
 void PendingFile::write(std::string_view content) const {
-    std::ofstream stream(path(), std::ios::binary);
-    stream << content;
-    stream.close();
-    if (!stream) {
-        throw_unwritable(destination_, errno);
+    write_to(path(), content, destination_);
+}
+
+void PendingFile::write_within(const fs::path& name, std::string_view content) const {
+    write_to(path() / name, content, destination_);
+}
+
+void PendingFile::commit_folder() const {
+    const fs::path earlier = path().concat(".earlier");
+    std::error_code ignored;
+    fs::rename(destination_, earlier, ignored);
+    std::error_code failure;
+    fs::rename(path(), destination_, failure);
+    if (failure) {
+        fs::rename(earlier, destination_, ignored);
+        throw_unwritable(destination_, failure.value());
     }
 }
 
 void PendingFile::commit() const {
+    if (fs::is_directory(path())) {
+        commit_folder();
+        return;
+    }
     std::vector<fs::path> files(fs::directory_iterator(folder_), fs::directory_iterator{});
     // The header goes last, so that it never names data that is not there yet.
     std::erase(files, path());

@@ -12,8 +12,13 @@ namespace conetrack {
 /// and a data file (.mhd, .nhdr) refers to the right names. Without `commit`, nothing is left behind.
 class PendingFile {
 public:
+    enum class Kind : std::uint8_t {
+        file,
+        folder,  ///< It replaces the destination with all that this holds.
+    };
+
     /// Throws FileError at once if the destination cannot be written.
-    explicit PendingFile(std::filesystem::path destination);
+    explicit PendingFile(std::filesystem::path destination, Kind kind = Kind::file);
     PendingFile(const PendingFile&) = delete;
     PendingFile& operator=(const PendingFile&) = delete;
     ~PendingFile();
@@ -27,9 +32,15 @@ public:
     [[nodiscard]] std::uintmax_t bytes_written() const;
 
     void write(std::string_view content) const;
+
+    /// One file of a folder. Several threads may call it at once.
+    void write_within(const std::filesystem::path& name, std::string_view content) const;
+
     void commit() const;
 
 private:
+    void commit_folder() const;
+
     std::filesystem::path destination_;
     std::filesystem::path folder_;
 };

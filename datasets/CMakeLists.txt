@@ -1,5 +1,6 @@
 find_package(ITK 5.4 REQUIRED COMPONENTS
   ITKGDCM ITKIOGDCM ITKIOGIPL ITKIOHDF5 ITKIOMeta ITKIOMRC ITKIONIFTI ITKIONRRD ITKIOPNG ITKIOTIFF ITKIOVTK)
+find_package(ICU REQUIRED COMPONENTS uc)
 find_package(PNG REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(ZLIB REQUIRED)
@@ -10,20 +11,43 @@ conetrack_library(simulation phantom.cpp simulated_scan.cpp)
 target_link_libraries(conetrack_simulation PUBLIC conetrack::core)
 
 conetrack_library(datasets
+  binary_file.cpp
   dicom_header.cpp
+  dicom_series.cpp
+  frames/frame.cpp
+  frames/frame_stack.cpp
+  frames/his_frame.cpp
+  frames/hnd_frame.cpp
+  frames/varian_codec.cpp
+  frames/xim_frame.cpp
+  geometry_rows.cpp
   grey_png.cpp
+  gzip_writer.cpp
   image_file.cpp
   image_series.cpp
   image_stack.cpp
+  ini_file.cpp
   itk_io.cpp
   number_table.cpp
   planning_files.cpp
   rtk_geometry.cpp
+  scanners/dicom_rotation.cpp
+  scanners/nikon.cpp
+  scanners/obi.cpp
+  scanners/readers.cpp
+  scanners/scanner_files.cpp
+  scanners/skyscan.cpp
+  scanners/truebeam.cpp
+  scanners/walnut.cpp
+  scanners/xvi.cpp
   sequence.cpp
   slice_picture.cpp
   stored_bytes.cpp
+  text_file.cpp
   video.cpp
-  volume_file.cpp)
+  volume_file.cpp
+  xml_file.cpp)
 target_include_directories(conetrack_datasets SYSTEM PRIVATE ${ITK_INCLUDE_DIRS} ${FFMPEG_INCLUDE_DIR})
 target_link_libraries(conetrack_datasets PUBLIC conetrack::simulation
-  PRIVATE ${ITK_LIBRARIES} PNG::PNG pugixml::pugixml ZLIB::ZLIB)
+  PRIVATE ${ITK_LIBRARIES} ICU::uc PNG::PNG pugixml::pugixml TBB::tbb ZLIB::ZLIB)
+target_compile_definitions(conetrack_datasets PRIVATE ZLIB_CONST)

@@ -4,15 +4,28 @@
 #include <gdcmSequenceOfItems.h>
 
 #include <algorithm>
+#include <cstring>
 #include <iterator>
 #include <locale>
 #include <sstream>
 
 #include "core/error.h"
 #include "datasets/dicom_tags.h"
-#include "datasets/image_series.h"
 
 namespace conetrack {
+namespace {
+
+template <class Value>
+std::optional<Value> binary_value(std::string_view bytes) {
+    Value value = 0;
+    if (bytes.size() != sizeof(value)) {
+        return std::nullopt;
+    }
+    std::memcpy(&value, bytes.data(), sizeof(value));
+    return value;
+}
+
+}  // namespace
 
 std::optional<DicomHeader> DicomHeader::read(const std::filesystem::path& file) {
     gdcm::Reader reader;
@@ -31,12 +44,15 @@ bool DicomHeader::has(std::uint32_t tag) const {
     return elements_->FindDataElement(gdcm::Tag(tag));
 }
 
-std::string DicomHeader::text(std::uint32_t tag) const {
+std::string_view DicomHeader::bytes(std::uint32_t tag) const {
     const gdcm::ByteValue* value = has(tag) ? elements_->GetDataElement(gdcm::Tag(tag)).GetByteValue() : nullptr;
-    if (value == nullptr || value->GetPointer() == nullptr) {
-        return {};
-    }
-    std::string text(value->GetPointer(), value->GetLength());
+    return value == nullptr || value->GetPointer() == nullptr
+               ? std::string_view()
+               : std::string_view(value->GetPointer(), value->GetLength());
+}
+
+std::string DicomHeader::text(std::uint32_t tag) const {
+    std::string text(bytes(tag));
     text.erase(text.find_last_not_of(std::string_view(" \0", 2)) + 1);
     return text.erase(0, text.find_first_not_of(' '));
 }
@@ -56,11 +72,26 @@ std::optional<double> DicomHeader::number(std::uint32_t tag) const {
 }
 
 std::optional<double> DicomHeader::binary_float(std::uint32_t tag) const {
-    const gdcm::ByteValue* value = has(tag) ? elements_->GetDataElement(gdcm::Tag(tag)).GetByteValue() : nullptr;
-    float number = 0;
-    const bool found = value != nullptr && value->GetLength() == sizeof(number) &&
-                       value->GetBuffer(reinterpret_cast<char*>(&number), sizeof(number));
-    return found ? std::optional<double>(number) : std::nullopt;
+    return binary_value<float>(bytes(tag));
+}
+
+std::optional<int> DicomHeader::binary_short(std::uint32_t tag) const {
+    return binary_value<std::int16_t>(bytes(tag));
+}
+
+std::vector<DicomHeader> DicomHeader::functional_group(std::uint32_t group) const {
+    std::vector<DicomHeader> found;
+    for (const std::uint32_t groups : {tag::shared_groups, tag::per_frame_groups}) {
+        for (const DicomHeader& item : items(groups)) {
+            std::ranges::copy(item.items(group), std::back_inserter(found));
+        }
+    }
+    return found;
+}
+
+DicomHeader DicomHeader::group_or_top(std::uint32_t group) const {
+    const std::vector<DicomHeader> found = functional_group(group);
+    return found.empty() ? *this : found.front();
 }
 
 std::vector<DicomHeader> DicomHeader::items(std::uint32_t tag) const {
@@ -89,6 +120,33 @@ std::vector<DicomFile> find_dicom_images(const std::filesystem::path& folder) {
     std::ranges::stable_sort(
         images, {}, [](const DicomFile& image) { return image.header.number(tag::instance_number).value_or(0); });
     return images;
+}
+
+std::vector<DicomFile> dicom_files_of(const std::filesystem::path& path) {
+    if (folder_of(path) == path) {
+        return find_image_series(path).files.size() > 1 ? std::vector<DicomFile>() : find_dicom_images(path);
+    }
+    std::vector<DicomFile> files;
+    if (const auto header = DicomHeader::read(path)) {
+        files.push_back({.path = path, .header = *header});
+    }
+    return files;
+}
+
+ImageSeries series_of(const std::vector<DicomFile>& files) {
+    ImageSeries series;
+    std::ranges::transform(files, std::back_inserter(series.files), &DicomFile::path);
+    return series;
+}
+
+std::optional<Vector2> panel_pitch_mm(const DicomHeader& header) {
+    const DicomHeader pixels = header.group_or_top(tag::frame_pixel_properties);
+    for (const std::uint32_t which : {tag::image_plane_pixel_spacing, tag::imager_pixel_spacing}) {
+        if (const auto pitch = pixels.numbers(which); pitch.size() == 2 && std::ranges::min(pitch) > 0) {
+            return Vector2(pitch[1], pitch[0]);
+        }
+    }
+    return std::nullopt;
 }
 
 }  // namespace conetrack

@@ -133,6 +133,11 @@ bool ImageFile::has_coordinates() const {
     return !reader_->is("TIFFImageIO") && !reader_->is("PNGImageIO");
 }
 
+fs::path ImageFile::data_file() const {
+    auto* meta = dynamic_cast<itk::MetaImageIO*>(reader_->io.GetPointer());
+    return meta != nullptr ? file_.parent_path() / meta->GetMetaImagePointer()->ElementDataFileName() : fs::path();
+}
+
 bool ImageFile::reads_single_slices() const {
     auto* meta = dynamic_cast<itk::MetaImageIO*>(reader_->io.GetPointer());
     return meta != nullptr && meta->CanStreamRead() && meta->GetMetaImagePointer()->BinaryData();

@@ -26,6 +26,9 @@ public:
     /// False for TIFF and PNG, whose resolution fields are set by habit rather than by the detector.
     [[nodiscard]] bool has_coordinates() const;
 
+    /// The file with the pixels, if a MetaImage header names one.
+    [[nodiscard]] std::filesystem::path data_file() const;
+
     /// Whether one slice costs only its own share of the file.
     [[nodiscard]] bool reads_single_slices() const;
 

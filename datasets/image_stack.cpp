@@ -1,6 +1,7 @@
 #include "datasets/image_stack.h"
 
 #include <fmt/format.h>
+#include <fnmatch.h>
 
 #include <algorithm>
 #include <utility>
@@ -9,6 +10,7 @@
 #include "core/error.h"
 #include "core/limits.h"
 #include "datasets/file_names.h"
+#include "datasets/frames/frame_stack.h"
 #include "datasets/image_file.h"
 
 namespace conetrack {
@@ -91,15 +93,12 @@ private:
 
 ImageSeries find_images(const fs::path& folder) {
     ImageSeries series = find_image_series(folder);
-    std::vector<fs::path> stacks = list_files(folder);
-    std::erase_if(stacks, [](const fs::path& file) {
-        return !has_ending(file, {".mha", ".mhd", ".nrrd", ".nhdr", ".nii", ".nii.gz"});
-    });
+    std::vector<fs::path> stacks = list_stacks(folder);
     if (series.files.size() > 1 || (stacks.empty() && !series.files.empty())) {
         return series;
     }
     if (stacks.empty()) {
-        throw FileError(folder, "holds no TIFF or PNG images, and no stack of projections");
+        throw FileError(folder, "holds no TIFF or PNG images, no scanner's frames and no stack of projections");
     }
     if (stacks.size() > 1) {
         std::erase_if(stacks,
@@ -108,19 +107,26 @@ ImageSeries find_images(const fs::path& folder) {
     if (stacks.size() != 1) {
         throw FileError(folder, "holds several stacks; name the file with the projections");
     }
-    return {.files = stacks, .left_out = {}, .irregularity = {}};
+    return {.files = stacks};
+}
+
+bool is_pattern(const fs::path& path) {
+    std::error_code absent;
+    return path.filename().string().find_first_of("*?") != std::string::npos && !fs::exists(path, absent);
 }
 
 }  // namespace
 
 ImageStack open_image_stack(const fs::path& path) {
     std::error_code reported_by_the_reader;
-    return stack_of(fs::is_directory(path, reported_by_the_reader)
-                        ? find_images(path)
-                        : ImageSeries{.files = {path}, .left_out = {}, .irregularity = {}});
+    return stack_of(fs::is_directory(path, reported_by_the_reader) ? find_images(path) : ImageSeries{.files = {path}});
 }
 
 ImageStack stack_of(ImageSeries series) {
+    if (is_frame_file(series.files.front())) {
+        const std::vector<Frame> frames = read_frames(series.files);
+        return stack_of(frames, std::move(series));
+    }
     ImageStack stack;
     stack.series = std::move(series);
     const std::vector<fs::path>& files = stack.series.files;
@@ -138,13 +144,24 @@ ImageStack stack_of(ImageSeries series) {
     return stack;
 }
 
-std::vector<float> read_mean_image(const fs::path& path, PanelSize panel) {
-    const ImageStack stack = open_image_stack(path);
-    const StackShape shape = stack.source->shape();
-    if (shape.panel != panel) {
-        throw FileError(path, fmt::format("is {} x {} pixels, but the projections are {} x {}", shape.panel.columns,
-                                          shape.panel.rows, panel.columns, panel.rows));
+std::vector<fs::path> files_named_by(const fs::path& path) {
+    if (!is_pattern(path)) {
+        return folder_of(path) == path ? list_files(path) : std::vector{path};
     }
+    std::vector<fs::path> files = list_files(path.parent_path());
+    std::erase_if(files, [&](const fs::path& file) {
+        return fnmatch(path.filename().c_str(), file.filename().c_str(), FNM_CASEFOLD) != 0;
+    });
+    if (files.empty()) {
+        throw FileError(path, "matches no file");
+    }
+    return files;
+}
+
+std::vector<float> read_mean_image(const fs::path& path, PanelSize panel) {
+    const ImageStack stack = is_pattern(path) ? stack_of({.files = files_named_by(path)}) : open_image_stack(path);
+    const StackShape shape = stack.source->shape();
+    check_same_size(path, shape.panel, panel);
     std::vector<double> sum(panel.pixels());
     for (int view = 0; view < shape.views; ++view) {
         std::ranges::transform(sum, stack.source->read_as_float(view), sum.begin(), std::plus());

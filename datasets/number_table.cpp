@@ -3,26 +3,23 @@
 #include <fmt/format.h>
 
 #include <charconv>
-#include <fstream>
 #include <limits>
 #include <regex>
 
 #include "core/error.h"
 #include "datasets/file_names.h"
+#include "datasets/text_file.h"
 
 namespace conetrack {
 
 std::map<std::string, std::vector<double>> read_number_table(const std::filesystem::path& file) {
-    std::ifstream stream(file);
-    if (!stream || std::filesystem::is_directory(file)) {
-        throw FileError(file, "cannot be opened as a file");
-    }
     const std::regex separator("[,;\t]");
-    const std::regex padding("\xEF\xBB\xBF|[ \r\"]");
+    const std::regex padding("[ \"]");
     std::vector<std::string> names;
     std::map<std::string, std::vector<double>> columns;
-    std::string line;
-    for (int number = 1; std::getline(stream, line); ++number) {
+    int number = 0;
+    for (std::string& line : read_lines(file)) {
+        ++number;
         line = lower_case(std::regex_replace(line, padding, "")) + ',';
         if (line.find_first_not_of(",;\t") == std::string::npos) {
             continue;

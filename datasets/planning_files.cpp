@@ -33,10 +33,6 @@ PlanningCt read_series(const fs::path& folder) {
         throw FileError(folder, "holds no series of DICOM slices");
     }
     const DicomHeader header = slices.front().header;
-    if (const std::string position = header.text(tag::patient_position); !position.empty() && position != "HFS") {
-        throw FileError(
-            folder, fmt::format("has patient position {}; only head first and supine (HFS) is supported", position));
-    }
     Grid grid = ImageFile(slices.front().path).grid();
     const Vector3 normal = grid.direction.col(0).cross(grid.direction.col(1));
     std::ranges::sort(slices, {}, [&](const DicomFile& slice) { return position_of(slice).dot(normal); });
@@ -50,7 +46,9 @@ PlanningCt read_series(const fs::path& folder) {
                                                 slices[z].path.filename().string()));
         }
     }
-    PlanningCt ct{.values = Volume(grid), .frame_of_reference = header.text(tag::frame_of_reference)};
+    PlanningCt ct{.values = Volume(grid),
+                  .frame_of_reference = header.text(tag::frame_of_reference),
+                  .patient_position = header.text(tag::patient_position)};
     for (int z = 0; z < grid.size[2]; ++z) {
         const ImageFile image(slices[z].path);
         if (image.grid().size != std::array{grid.size[0], grid.size[1], 1}) {
@@ -120,6 +118,13 @@ void fill_contour(const fs::path& file, const std::vector<double>& numbers, Volu
 }
 
 }  // namespace
+
+void PlanningCt::check_supine(const fs::path& path) const {
+    if (!patient_position.empty() && patient_position != "HFS") {
+        throw FileError(path, fmt::format("has patient position {}; only head first and supine (HFS) is supported",
+                                          patient_position));
+    }
+}
 
 PlanningCt read_planning_ct(const fs::path& path) {
     std::error_code reported_by_the_reader;

@@ -11,9 +11,13 @@ namespace conetrack {
 struct PlanningCt {
     Volume values;
     std::string frame_of_reference;  ///< Empty unless it came from DICOM.
+    std::string patient_position{};
+
+    /// The room's axes are known for that position only. Throws FileError.
+    void check_supine(const std::filesystem::path& path) const;
 };
 
-/// A folder with a DICOM series, head first and supine, or a volume file. Throws FileError.
+/// A folder with a DICOM series, or a volume file. Throws FileError.
 PlanningCt read_planning_ct(const std::filesystem::path& path);
 
 /// None unless the file is an RTSTRUCT.

@@ -5,12 +5,12 @@
 #include <array>
 #include <cmath>
 #include <locale>
-#include <pugixml.hpp>
 #include <sstream>
 #include <utility>
 
 #include "core/error.h"
 #include "datasets/file_names.h"
+#include "datasets/xml_file.h"
 
 namespace conetrack {
 namespace {
@@ -131,18 +131,16 @@ private:
 
 }  // namespace
 
+bool is_rtk_geometry(const std::filesystem::path& file) {
+    pugi::xml_document start;
+    start.load_file(file.c_str());
+    return XmlFile::is_named(start.document_element(), root_name);
+}
+
 std::vector<GantryPose> read_rtk_geometry(const std::filesystem::path& file) {
-    pugi::xml_document document;
-    const pugi::xml_parse_result result = document.load_file(file.c_str());
-    if (result.status == pugi::status_file_not_found || result.status == pugi::status_io_error) {
-        throw FileError(file, "cannot be opened as a file");
-    }
-    if (!result) {
-        throw FileError(
-            file, fmt::format("is not complete XML: {} at byte {}", lower_case(result.description()), result.offset));
-    }
-    const pugi::xml_node root = document.document_element();
-    if (lower_case(root.name()) != lower_case(root_name)) {
+    const XmlFile document(file);
+    const pugi::xml_node root = document.root();
+    if (!XmlFile::is_named(root, root_name)) {
         throw FileError(file,
                         fmt::format("is not an RTK geometry: its root is <{}>, not <{}>", root.name(), root_name));
     }

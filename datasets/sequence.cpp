@@ -42,28 +42,12 @@ std::vector<double> clock_times(const std::vector<DicomHeader>& frames, std::uin
     return if_rising(times_s);
 }
 
-/// An Enhanced file's items of one functional group: the shared one, or one for each frame.
-std::vector<DicomHeader> functional_group(const DicomHeader& header, std::uint32_t group) {
-    std::vector<DicomHeader> found;
-    for (const std::uint32_t groups : {tag::shared_groups, tag::per_frame_groups}) {
-        for (const DicomHeader& item : header.items(groups)) {
-            std::ranges::copy(item.items(group), std::back_inserter(found));
-        }
-    }
-    return found;
-}
-
-DicomHeader group_or_top(const DicomHeader& header, std::uint32_t group) {
-    const std::vector<DicomHeader> items = functional_group(header, group);
-    return items.empty() ? header : items.front();
-}
-
 std::vector<double> dicom_times(const std::vector<DicomFile>& files, int frames) {
     std::vector<DicomHeader> headers;
     std::ranges::transform(files, std::back_inserter(headers), &DicomFile::header);
     for (const auto& times_s :
          {clock_times(headers, tag::acquisition_time, 0), clock_times(headers, tag::content_time, 0),
-          clock_times(functional_group(headers.front(), tag::frame_content), tag::frame_date_time, 8)}) {
+          clock_times(headers.front().functional_group(tag::frame_content), tag::frame_date_time, 8)}) {
         if (frames > 1 && std::ssize(times_s) == frames) {
             return times_s;
         }
@@ -83,28 +67,21 @@ std::vector<double> dicom_times(const std::vector<DicomFile>& files, int frames)
 }
 
 Sequence from_dicom(const fs::path& path, const std::vector<DicomFile>& files) {
-    ImageSeries series;
-    for (std::size_t index = 0; index < files.size(); ++index) {
-        series.files.push_back(files[index].path);
-        if (index > 0 &&
-            files[index].header.number(tag::instance_number) == files[index - 1].header.number(tag::instance_number)) {
+    for (std::size_t index = 1; index < files.size(); ++index) {
+        if (files[index].header.number(tag::instance_number) == files[index - 1].header.number(tag::instance_number)) {
             throw FileError(path, "has DICOM files with the same instance number, so their order is not known");
         }
     }
     Sequence sequence;
-    sequence.stack = stack_of(std::move(series));
+    sequence.stack = stack_of(series_of(files));
     sequence.stack.grid.reset();
     sequence.stack.has_integer_pixels = true;  // A rescale makes floats of them, but not line integrals.
     sequence.is_picture = true;
     sequence.times_s = dicom_times(files, sequence.stack.source->shape().views);
-    const DicomHeader pixels = group_or_top(files.front().header, tag::frame_pixel_properties);
+    const DicomHeader pixels = files.front().header.group_or_top(tag::frame_pixel_properties);
     sequence.is_logarithmic = pixels.text(tag::intensity_relationship) == "LOG";
-    for (const std::uint32_t which : {tag::imager_pixel_spacing, tag::image_plane_pixel_spacing}) {
-        if (const auto pitch = pixels.numbers(which); pitch.size() == 2 && std::ranges::min(pitch) > 0) {
-            sequence.pitch_mm = Vector2(pitch[1], pitch[0]);
-        }
-    }
-    const DicomHeader beam = group_or_top(files.front().header, tag::x_ray_geometry);
+    sequence.pitch_mm = panel_pitch_mm(files.front().header);
+    const DicomHeader beam = files.front().header.group_or_top(tag::x_ray_geometry);
     for (const auto& [far, near] : {std::pair(tag::source_to_detector, beam.number(tag::source_to_patient)),
                                     std::pair(tag::source_to_detector, beam.binary_float(tag::source_to_isocentre)),
                                     std::pair(tag::image_sid, beam.number(tag::machine_sad))}) {
@@ -129,14 +106,8 @@ Sequence open_sequence(const fs::path& path) {
         sequence.times_s = if_rising(std::move(video.times_s));
         return sequence;
     }
-    if (std::error_code absent; fs::is_directory(path, absent)) {
-        if (const auto files =
-                find_image_series(path).files.size() > 1 ? std::vector<DicomFile>() : find_dicom_images(path);
-            !files.empty()) {
-            return from_dicom(path, files);
-        }
-    } else if (const auto header = DicomHeader::read(path)) {
-        return from_dicom(path, {{.path = path, .header = *header}});
+    if (const std::vector<DicomFile> files = dicom_files_of(path); !files.empty()) {
+        return from_dicom(path, files);
     }
     sequence.stack = open_image_stack(path);
     // Exactly 1 is what writers put where they know none.

@@ -18,6 +18,11 @@ struct Sequence {
     std::optional<double> magnification;
 };
 
+/// In frames a second, of times that start at 0.
+inline std::optional<double> mean_frame_rate(const std::vector<double>& times_s) {
+    return times_s.size() > 1 ? std::optional(static_cast<double>(times_s.size() - 1) / times_s.back()) : std::nullopt;
+}
+
 /// DICOM (a file or a folder), MP4 or AVI, or anything that `open_image_stack` takes. Throws FileError.
 Sequence open_sequence(const std::filesystem::path& path);
 

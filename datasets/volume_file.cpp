@@ -6,11 +6,15 @@
 #include <itkNrrdImageIO.h>
 #include <itkTIFFImageIO.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <cstring>
 #include <system_error>
 
 #include "core/error.h"
+#include "datasets/binary_file.h"
 #include "datasets/file_names.h"
+#include "datasets/gzip_writer.h"
 #include "datasets/image_file.h"
 #include "datasets/itk_io.h"
 
@@ -41,17 +45,10 @@ itk::ImageIOBase::Pointer writer_for(const fs::path& file) {
         fmt::format("{}: a volume's name must end in .mha, .mhd, .nrrd, .nhdr, .nii, .nii.gz or .tif", file.string()));
 }
 
-}  // namespace
-
-void check_volume_name(const fs::path& file) {
-    writer_for(file);
-}
-
-void write_volume(const Volume& volume, const PendingFile& file) {
-    const Grid& grid = volume.grid();
-    const auto io = writer_for(file.destination());
+void write_with_itk(const Grid& grid, const float* values, const fs::path& path, const fs::path& destination) {
+    const auto io = writer_for(path);
     io->SetNumberOfDimensions(3);
-    io->SetPixelTypeInfo(volume.values().data());
+    io->SetPixelTypeInfo(values);
     itk::ImageIORegion region(3);
     for (unsigned axis = 0; axis < 3; ++axis) {
         io->SetDimensions(axis, grid.size.at(axis));
@@ -61,15 +58,48 @@ void write_volume(const Volume& volume, const PendingFile& file) {
         region.SetSize(axis, grid.size.at(axis));
     }
     io->SetIORegion(region);
-    io->SetFileName(file.path());
+    io->SetFileName(path);
     errno = 0;
-    with_itk_errors(file.destination(), "cannot be written", [&] { io->Write(volume.values().data()); });
+    with_itk_errors(destination, "cannot be written", [&] { io->Write(values); });
 
     // Most of ITK's writers carry on past a full disk, so the system's own report is all there is.
     if (const int cause = errno; cause == ENOSPC || cause == EDQUOT || cause == EFBIG || cause == EIO) {
-        throw FileError(file.destination(), "cannot be written: " + std::generic_category().message(cause));
+        throw FileError(destination, "cannot be written: " + std::generic_category().message(cause));
     }
-    if (!has_ending(file.path(), {".gz"}) && file.bytes_written() <= volume.values().size_bytes()) {
+}
+
+/// ITK compresses on one thread, so it only makes the header: that of one voxel, with the sizes put in.
+void write_compressed_nifti(const Volume& volume, const PendingFile& file) {
+    constexpr std::size_t header_bytes = 352;
+    constexpr std::size_t sizes_at = 42;
+    Grid one_voxel = volume.grid();
+    one_voxel.size = {1, 1, 1};
+    const fs::path plain = file.path().replace_extension();
+    write_with_itk(one_voxel, volume.values().data(), plain, file.destination());
+    std::vector header = BinaryFile(plain).bytes(0, header_bytes);
+    fs::remove(plain);
+    std::array<std::int16_t, 3> sizes{};
+    std::ranges::transform(volume.grid().size, sizes.begin(), [](int size) { return static_cast<std::int16_t>(size); });
+    std::memcpy(&header[sizes_at], sizes.data(), sizeof(sizes));
+    if (!write_gzip(file.path(), header, std::as_bytes(volume.values()))) {
+        throw FileError(file.destination(), "cannot be written: " + std::generic_category().message(errno));
+    }
+}
+
+}  // namespace
+
+void check_volume_name(const fs::path& file) {
+    writer_for(file);
+}
+
+void write_volume(const Volume& volume, const PendingFile& file) {
+    check_volume_name(file.destination());
+    if (has_ending(file.path(), {".gz"})) {
+        write_compressed_nifti(volume, file);
+        return;
+    }
+    write_with_itk(volume.grid(), volume.values().data(), file.path(), file.destination());
+    if (file.bytes_written() <= volume.values().size_bytes()) {
         throw FileError(file.destination(), "could not be written in full");
     }
 }

@@ -7,6 +7,7 @@ find_package(VTK 9.7 REQUIRED COMPONENTS
 conetrack_library(gui_models
   models/contrast.cpp
   models/document.cpp
+  models/found_settings.cpp
   models/measurement.cpp
   models/plane.cpp
   models/player.cpp

@@ -23,6 +23,8 @@ conetrack_library(kernels
   backprojection/cpu_backprojector.cpp
   backprojection/cuda_backprojector.cpp
   backprojection/tiling.cpp
+  correction/cpu_correction.cpp
+  correction/cuda_correction.cpp
   correlation/correlation_simd.cpp
   correlation/correlator.cpp
   correlation/cpu_correlator.cpp

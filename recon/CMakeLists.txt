@@ -1,3 +1,21 @@
-conetrack_library(recon calibration.cpp coverage.cpp fdk.cpp grid_fit.cpp orbit.cpp precision.cpp preview.cpp
-  ramp_filter.cpp upright_scan.cpp)
+conetrack_library(recon
+  alignment.cpp
+  axis_finder.cpp
+  calibration.cpp
+  coarse_scan.cpp
+  column_filters.cpp
+  corrections.cpp
+  coverage.cpp
+  cupping.cpp
+  even_voxels.cpp
+  fdk.cpp
+  grid_fit.cpp
+  opposite_rays.cpp
+  orbit.cpp
+  precision.cpp
+  preview.cpp
+  ramp_filter.cpp
+  rings.cpp
+  thinned_scan.cpp
+  upright_scan.cpp)
 target_link_libraries(conetrack_recon PUBLIC conetrack::kernels)

@@ -10,6 +10,7 @@
 #include <span>
 
 #include "core/error.h"
+#include "core/quantile.h"
 
 namespace conetrack {
 namespace {
@@ -22,13 +23,6 @@ float finite_or_zero(float value) {
     return is_usable(value) ? value : 0;
 }
 
-/// Reorders the values.
-float quantile(std::span<float> values, double share) {
-    const auto place = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
-    std::ranges::nth_element(values, place);
-    return *place;
-}
-
 /// The middle of the brightest plateau. Its top would be raised by noise.
 float brightest_plateau(std::vector<float> levels) {
     const float top = quantile(levels, 0.995);
@@ -36,7 +30,7 @@ float brightest_plateau(std::vector<float> levels) {
     return quantile(levels, 0.5);
 }
 
-std::vector<float> log_above_dark(std::vector<float> flat, const std::vector<float>& dark) {
+std::vector<float> log_above_dark(std::vector<float> flat, const std::vector<float>& dark, double exposure = 1) {
     for (std::size_t pixel = 0; pixel < flat.size(); ++pixel) {
         flat[pixel] = finite_or_zero(flat[pixel] - (dark.empty() ? 0 : dark[pixel]));
     }
@@ -44,9 +38,30 @@ std::vector<float> log_above_dark(std::vector<float> flat, const std::vector<flo
     // A bowtie filter dims the edges some thirty times, which is still far above this.
     const float least = std::max(0.002F * quantile(levels, 0.9), 0.0F);
     for (float& value : flat) {
-        value = value > least ? std::log(value) : dead;
+        value = value > least ? std::log(value / static_cast<float>(exposure)) : dead;
     }
     return flat;
+}
+
+/// The flats before and after this angle.
+ViewAir between_flats(const std::vector<Flat>& flats, double angle_deg) {
+    const auto past = [&](const Flat& flat) {
+        return std::fmod(std::remainder(angle_deg - flat.angle_deg, 360) + 360, 360);
+    };
+    const auto [before, after] = std::ranges::minmax_element(flats, {}, past);
+    return {.panel = static_cast<int>(before - flats.begin()),
+            .next_panel = static_cast<int>(after - flats.begin()),
+            .blend = static_cast<float>(past(*before) / (past(*before) + 360 - past(*after)))};
+}
+
+std::vector<ViewAir> air_by_view(const DetectorResponse& response, int views) {
+    std::vector<ViewAir> air(response.flats.size() > 1 || !response.exposures.empty() ? views : 0);
+    for (std::size_t view = 0; view < air.size(); ++view) {
+        air[view] = response.flats.size() > 1 ? between_flats(response.flats, response.angles_deg.at(view)) : ViewAir();
+        air[view].log_exposure =
+            response.exposures.empty() ? 0 : static_cast<float>(std::log(response.exposures.at(view)));
+    }
+    return air;
 }
 
 }  // namespace
@@ -54,18 +69,26 @@ std::vector<float> log_above_dark(std::vector<float> flat, const std::vector<flo
 ViewSample::ViewSample(const ProjectionSource& source) : source_(&source), panel_(source.shape().panel) {
     const int views = source.shape().views;
     const int count = std::min(sampled_views, views);
+    indices_.resize(count);
     views_.resize(count);
-    tbb::parallel_for(0, count, [&](int k) { views_[k] = source.read_as_float(k * views / count); });
+    tbb::parallel_for(0, count, [&](int k) {
+        indices_[k] = k * views / count;
+        views_[k] = source.read_as_float(indices_[k]);
+    });
 }
 
 /// As [view][row][column] on a lattice that reaches the panel's edges. Medians shrug off dead pixels.
-std::vector<float> ViewSample::patch_medians(const std::vector<float>& dark) const {
+std::vector<float> ViewSample::patch_medians(const DetectorResponse& response) const {
+    const std::vector<float>& dark = response.dark;
     constexpr int side = 5;
     const auto place = [](int patch, int offset, int size) {
         return std::min(patch * std::max(size - side, 0) / (patches_a_side - 1) + offset, size - 1);
     };
     std::vector<float> medians;
-    for (const std::vector<float>& view : views_) {
+    for (std::size_t index = 0; index < views_.size(); ++index) {
+        const std::vector<float>& view = views_[index];
+        const auto exposure =
+            static_cast<float>(response.exposures.empty() ? 1 : response.exposures.at(indices_[index]));
         for (int patch = 0; patch < patches_a_side * patches_a_side; ++patch) {
             std::array<float, std::size_t{side} * side> values{};
             for (int k = 0; k < side * side; ++k) {
@@ -73,7 +96,7 @@ std::vector<float> ViewSample::patch_medians(const std::vector<float>& dark) con
                                   place(patch % patches_a_side, k % side, panel_.columns);
                 values.at(k) = finite_or_zero(view[pixel] - (dark.empty() ? 0 : dark[pixel]));
             }
-            medians.push_back(quantile(values, 0.5));
+            medians.push_back(quantile(values, 0.5) / exposure);
         }
     }
     return medians;
@@ -109,7 +132,7 @@ bool ViewSample::is_stuck(const PixelCalibration& calibration, int column, int r
         if (k - standing_out > (constant ? 2 : 0)) {
             return false;
         }
-        const RawView<float> view = calibration.applied_to(views_[k].data(), panel_);
+        const RawView<float> view = calibration.applied_to(views_[k].data(), panel_, indices_[k]);
         const float value = view.line_integral(column, row);
         const auto step_to = [&](int right, int down) {
             const auto reflected = [](int index, int step, int size) {
@@ -142,25 +165,47 @@ bool ViewSample::is_stuck(const PixelCalibration& calibration, int column, int r
     return standing_out >= std::max<int>(3, static_cast<int>(views_.size()) - (constant ? 2 : 0));
 }
 
+void ViewSample::estimate_air(const DetectorResponse& response, Calibration& calibration) const {
+    const std::vector<float> levels = patch_medians(response);
+    const float level = brightest_plateau(levels);
+    // Air is as bright from one angle as from another, and the thinnest part of a body is not.
+    int views_with_air = 0;
+    constexpr std::ptrdiff_t patches = std::ptrdiff_t{patches_a_side} * patches_a_side;
+    for (auto view = levels.begin(); view != levels.end(); view += patches) {
+        views_with_air += brightest_plateau({view, view + patches}) > 0.97F * level ? 1 : 0;
+    }
+    calibration.air_was_seen = 2 * views_with_air > std::ssize(views_);
+    const double air = std::max<double>(level, calibration.air_was_seen ? 0 : response.usual_air_level.value_or(0));
+    calibration.estimated_air_level = air;
+    calibration.pixels.offset.assign(panel_.pixels(), static_cast<float>(std::log(air)));
+}
+
 Calibration ViewSample::calibrate(const DetectorResponse& response, const ScanGeometry& geometry) const {
-    Calibration result{.pixels = {.take_log = response.intensities, .dark = response.dark, .offset = {}},
+    Calibration result{.pixels = {.take_log = response.intensities,
+                                  .dark = response.dark,
+                                  .offset = {},
+                                  .views = air_by_view(response, geometry.view_count())},
                        .estimated_air_level = {}};
     std::vector<float>& offset = result.pixels.offset;
-    if (!response.flat.empty()) {
-        offset = log_above_dark(response.flat, response.dark);
+    if (!response.flats.empty()) {
+        offset.resize(response.flats.size() * panel_.pixels());
+        tbb::parallel_for(std::size_t{0}, response.flats.size(), [&](std::size_t index) {
+            const Flat& flat = response.flats[index];
+            std::ranges::copy(log_above_dark(flat.pixels, response.dark, flat.exposure),
+                              &offset[index * panel_.pixels()]);
+        });
     } else if (response.air_level) {
         offset = log_above_dark(std::vector(panel_.pixels(), static_cast<float>(*response.air_level)), response.dark);
     } else if (response.intensities) {
-        result.estimated_air_level = brightest_plateau(patch_medians(response.dark));
-        offset.assign(panel_.pixels(), static_cast<float>(std::log(*result.estimated_air_level)));
+        estimate_air(response, result);
     }
     const auto is_dead = [](float value) { return !is_usable(value); };
     if (!result.estimated_air_level &&
-        2 * static_cast<std::size_t>(std::ranges::count_if(offset, is_dead)) > panel_.pixels()) {
+        2 * static_cast<std::size_t>(std::ranges::count_if(offset, is_dead)) > offset.size()) {
         throw SettingError("the flat or the air level is no brighter than the dark over most of the panel");
     }
 
-    const RawView<float> first = result.pixels.applied_to(views_[0].data(), panel_);
+    const RawView<float> first = result.pixels.applied_to(views_[0].data(), panel_, 0);
     std::size_t unusable = 0;
     for (int row = 0; row < panel_.rows; ++row) {
         for (int column = 0; column < panel_.columns; ++column) {
@@ -180,10 +225,12 @@ Calibration ViewSample::calibrate(const DetectorResponse& response, const ScanGe
         }
     });
     for (const int pixel : stuck) {
-        offset.resize(panel_.pixels());
-        offset[pixel] = dead;
+        offset.resize(std::max(offset.size(), panel_.pixels()));
+        for (std::size_t index = pixel; index < offset.size(); index += panel_.pixels()) {
+            offset[index] = dead;
+        }
     }
-    result.dead_pixels = std::ranges::count_if(offset, is_dead);
+    result.dead_pixels = std::ranges::count_if(offset, is_dead) / std::max<std::size_t>(response.flats.size(), 1);
     return result;
 }
 

@@ -9,17 +9,27 @@
 
 namespace conetrack {
 
+struct Flat {
+    std::vector<float> pixels;
+    double angle_deg = 0;
+    double exposure = 1;
+};
+
 /// What is known of the detector's response. Images are empty or have the panel's size.
 struct DetectorResponse {
     bool intensities = false;
     std::vector<float> dark;
-    std::vector<float> flat;
-    std::optional<double> air_level;  ///< Before the dark is subtracted. Used where there is no flat.
+    std::vector<Flat> flats;                  ///< Several are interpolated round the circle, by `angles_deg`.
+    std::optional<double> air_level;          ///< Before the dark is subtracted. Used where there is no flat.
+    std::optional<double> usual_air_level{};  ///< Used where there is neither, if the images show no air.
+    std::vector<double> exposures{};          ///< One for each view, or none. Air levels are for an exposure of 1.
+    std::vector<double> angles_deg{};
 };
 
 struct Calibration {
     PixelCalibration pixels;
     std::optional<double> estimated_air_level;  ///< Above the dark. Set if the views had to provide it.
+    bool air_was_seen = true;
     std::size_t dead_pixels = 0;
 };
 
@@ -38,11 +48,13 @@ public:
     [[nodiscard]] Calibration calibrate(const DetectorResponse& response, const ScanGeometry& geometry) const;
 
 private:
-    [[nodiscard]] std::vector<float> patch_medians(const std::vector<float>& dark) const;
+    [[nodiscard]] std::vector<float> patch_medians(const DetectorResponse& response) const;
+    void estimate_air(const DetectorResponse& response, Calibration& calibration) const;
     [[nodiscard]] bool is_stuck(const PixelCalibration& calibration, int column, int row) const;
 
     const ProjectionSource* source_;
     PanelSize panel_;
+    std::vector<int> indices_;
     std::vector<std::vector<float>> views_;
 };
 

@@ -113,6 +113,20 @@ void check_height(const UprightScan& scan, const Coverage& coverage, const Grid&
     }
 }
 
+void check_calibration(const PixelCalibration& calibration, const ScanGeometry& geometry) {
+    std::size_t panels = 1;
+    for (const ViewAir& view : calibration.views) {
+        panels = std::max<std::size_t>({panels, view.panel + 1U, view.next_panel + 1U});
+    }
+    const auto fits = [](const auto& values, std::size_t count) { return values.empty() || values.size() == count; };
+    const std::size_t pixels = geometry.panel.pixels();
+    if (!fits(calibration.dark, pixels) || !fits(calibration.views, geometry.views.size()) ||
+        (calibration.offset.size() < panels * pixels && (panels > 1 || !calibration.offset.empty())) ||
+        calibration.offset.size() % pixels != 0) {
+        throw SettingError("the calibration is for a panel of another size, or for another number of views");
+    }
+}
+
 }  // namespace
 
 FbpPlan plan_fdk(const ScanGeometry& geometry, const Grid& grid, const FdkOptions& options) {
@@ -123,12 +137,9 @@ FbpPlan plan_fdk(const ScanGeometry& geometry, const Grid& grid, const FdkOption
         throw SettingError("the volume's third axis must be the rotation axis");
     }
     check_height(scan, coverage, grid);
-    for (const std::vector<float>* image : {&options.calibration.dark, &options.calibration.offset}) {
-        if (!image->empty() && image->size() != geometry.panel.pixels()) {
-            throw SettingError("the calibration is for a panel of another size");
-        }
-    }
+    check_calibration(options.calibration, geometry);
     FbpPlan plan{.calibration = options.calibration,
+                 .correction = plan_correction(options.corrections, geometry, options.binning),
                  .filter = plan_filter(scan, coverage, options),
                  .backprojection = {},
                  .precision = options.precision.value_or(Precision::half)};

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "kernels/device.h"
+#include "recon/corrections.h"
 #include "recon/coverage.h"
 #include "recon/ramp_filter.h"
 
@@ -15,7 +16,8 @@ struct FdkOptions {
     bool mask = true;                      ///< Leave voxels outside the field of view at 0.
     std::optional<Precision> precision{};  ///< By default half, unless that would cost a quarter of an HU.
     PixelCalibration calibration;          ///< By default, pixels are line integrals already.
-    int binning = 1;                       ///< The filter is that for pixels which are this many times finer.
+    Corrections corrections{};
+    int binning = 1;  ///< The filter and the rings are those for pixels which are this many times finer.
 };
 
 /// The grid's third axis must be the rotation axis, as `fit_grid` makes it.

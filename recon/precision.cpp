@@ -6,6 +6,9 @@
 #include <array>
 #include <cmath>
 
+#include "kernels/correction/cpu_correction.h"
+#include "recon/thinned_scan.h"
+
 namespace conetrack {
 namespace {
 
@@ -14,35 +17,23 @@ constexpr int sampled_views = 5;
 /// The error of one update relative to the filtered value: storage, weights, arithmetic and the 8-bit fraction.
 constexpr double relative_error = 1e-3;
 
-/// Between neighbours along the filtered direction, on every fourth line.
-double mean_square_step(const RawView<float>& view, bool transposed) {
-    const int length = transposed ? view.rows : view.columns;
-    const int lines = transposed ? view.columns : view.rows;
-    double sum = 0;
-    double count = 1;
-    for (int line = std::min(2, lines - 1); line < lines; line += 4) {
-        float previous = 0;
-        for (int place = 0; place < length; ++place) {
-            const float value = transposed ? view.line_integral(line, place) : view.line_integral(place, line);
-            if (const float step = value - previous; place > 0 && is_usable(step)) {
-                sum += step * step;
-                ++count;
-            }
-            previous = value;
-        }
-    }
-    return sum / count;
+/// Between neighbours along the filtered direction.
+double mean_square_step(const Image& view, bool transposed) {
+    const auto [columns, rows] = size_of(view);
+    const double sum = transposed ? (view.topRows(rows - 1) - view.bottomRows(rows - 1)).square().sum()
+                                  : (view.leftCols(columns - 1) - view.rightCols(columns - 1)).square().sum();
+    return sum / static_cast<double>(view.size());
 }
 
 }  // namespace
 
 double half_precision_error(const FbpPlan& plan, const ProjectionSource& source) {
-    const StackShape shape = source.shape();
+    const int views = source.shape().views;
     std::array<double, sampled_views> squares{};
     tbb::parallel_for(0, sampled_views, [&](int k) {
-        const std::vector<float> pixels = source.read_as_float(k * shape.views / sampled_views);
-        squares.at(k) =
-            mean_square_step(plan.calibration.applied_to(pixels.data(), shape.panel), plan.filter.transposed);
+        Image view = read_line_integrals(source, plan.calibration, k * views / sampled_views);
+        CpuCorrection(fastest_simd_target(), plan.correction).run(pixels_of(view));
+        squares.at(k) = mean_square_step(view, plan.filter.transposed);
     });
     double scales = 0;
     for (const ViewWeights& view : plan.filter.views) {

@@ -6,6 +6,7 @@
 
 #include "core/numbers.h"
 #include "core/stopwatch.h"
+#include "recon/thinned_scan.h"
 
 namespace conetrack {
 namespace {
@@ -14,7 +15,7 @@ constexpr int least_views = 120;
 constexpr int least_side = 16;
 constexpr double quick_seconds = 1 / 60.0;
 
-/// A line integral, and a filtered panel that may be twice as wide.
+/// A line integral, a filtered panel that may be twice as wide, and working memory.
 constexpr double kept_bytes_a_pixel = 3.5 * sizeof(float);
 
 PanelSize binned(PanelSize panel, int bin) {
@@ -39,21 +40,8 @@ Thinning thinning_for(const StackShape& shape, double most_pixels) {
     }
 }
 
-/// The first and the last view stay, so a short scan keeps its arc.
-int original_view(int view, int kept, int all) {
-    return kept == all ? view : static_cast<int>(std::int64_t{view} * (all - 1) / (kept - 1));
-}
-
-ScanGeometry thinned(const ScanGeometry& geometry, Thinning thinning) {
-    ScanGeometry result{.panel = binned(geometry.panel, thinning.bin), .views = {}};
-    for (int index = 0; index < thinning.views; ++index) {
-        const ViewGeometry& view = geometry.views[original_view(index, thinning.views, geometry.view_count())];
-        result.views.push_back({.source_mm = view.source_mm,
-                                .first_pixel_mm = view.pixel_mm(Vector2::Constant((thinning.bin - 1) / 2.0)),
-                                .column_step_mm = thinning.bin * view.column_step_mm,
-                                .row_step_mm = thinning.bin * view.row_step_mm});
-    }
-    return result;
+Sampling sampling_of(Thinning thinning, int views) {
+    return {.views = spread_indices(thinning.views, views), .column_bin = thinning.bin, .row_bin = thinning.bin};
 }
 
 Grid coarsened(const Grid& grid, double most_pixels) {
@@ -65,39 +53,11 @@ Grid coarsened(const Grid& grid, double most_pixels) {
                          grid.centre_mm(), grid.direction);
 }
 
-class ThinnedLineIntegrals final : public ProjectionSource {
-public:
-    ThinnedLineIntegrals(const ProjectionSource& source, const PixelCalibration& calibration, Thinning thinning)
-        : source_(&source), calibration_(&calibration), thinning_(thinning) {}
-
-    [[nodiscard]] StackShape shape() const override {
-        return {.panel = binned(source_->shape().panel, thinning_.bin), .views = thinning_.views};
-    }
-
-    void read_view(int view, std::span<std::byte> pixels) const override {
-        const StackShape stored = source_->shape();
-        const int original = original_view(view, thinning_.views, stored.views);
-        Eigen::ArrayX<std::uint8_t> raw(stored.view_bytes());
-        source_->read_view(original, std::as_writable_bytes(std::span(raw.data(), raw.size())));
-        Image whole(stored.panel.rows, stored.panel.columns);
-        check_usable(*source_, original,
-                     to_line_integrals(fastest_simd_target(), *calibration_, stored, raw.data(), pixels_of(whole)));
-        const auto [columns, rows] = shape().panel;
-        Eigen::Map<Image>(reinterpret_cast<float*>(pixels.data()), rows, columns) =
-            binned_image(std::move(whole), thinning_.bin);
-    }
-
-private:
-    const ProjectionSource* source_;
-    const PixelCalibration* calibration_;
-    Thinning thinning_;
-};
-
 }  // namespace
 
 bool Preview::Level::is_filtered_for(const PreviewRequest& request) const {
     const auto choices = [](const FdkOptions& options) {
-        return std::tuple(options.filter, options.cutoff, options.extend);
+        return std::tuple(options.filter, options.cutoff, options.extend, options.corrections);
     };
     return filtered_for && filtered_for->geometry.views == request.geometry.views &&
            choices(filtered_for->options) == choices(request.options);
@@ -119,9 +79,10 @@ bool Preview::needs_draft(const PreviewRequest& request) const {
 PreviewPicture Preview::reconstruct(const PreviewRequest& request, Detail detail, const Progress& progress) {
     check_pairing(request.geometry, *source_);
     Level& level = detail == Detail::draft ? draft_ : full_;
+    const Sampling sampling = sampling_of(level.thinning, request.geometry.view_count());
     return device_->with_threads([&] {
         if (!level.scan) {
-            level.scan = device_->keep(ThinnedLineIntegrals(*source_, calibration_, level.thinning), progress);
+            level.scan = device_->keep(ThinnedLineIntegrals(*source_, calibration_, sampling), progress);
         }
         const Stopwatch whole;
         const double compiled_before_s = level.scan->report().compile_seconds;
@@ -134,10 +95,10 @@ PreviewPicture Preview::reconstruct(const PreviewRequest& request, Detail detail
         FdkOptions options = request.options;
         options.calibration = {};
         options.binning = level.thinning.bin;
-        const FbpPlan plan = plan_fdk(thinned(request.geometry, level.thinning), grid, options);
+        const FbpPlan plan = plan_fdk(sampling.geometry(request.geometry), grid, options);
         if (!level.is_filtered_for(request)) {
             level.filtered_for.reset();
-            level.scan->filter(plan.filter, progress);
+            level.scan->filter(plan.correction, plan.filter, progress);
             level.filtered_for = request;
             level.filter_seconds = seconds();
         }

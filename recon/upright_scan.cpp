@@ -39,8 +39,7 @@ bool moves_a_corner(const Matrix3& homography, PanelSize panel) {
 UprightScan::UprightScan(const ScanGeometry& geometry) : orbit(checked_orbit(geometry)), panel(geometry.panel) {
     const Vector3 axis = orbit.axis();
     const ViewGeometry& first = geometry.views.front();
-    transposed =
-        std::abs(first.column_step_mm.normalized().dot(axis)) > std::abs(first.row_step_mm.normalized().dot(axis));
+    transposed = axis_lies_along_rows(first, orbit);
     flipped = (transposed ? first.column_step_mm : first.row_step_mm).dot(axis) < 0;
     if (transposed) {
         std::swap(panel.columns, panel.rows);
@@ -83,7 +82,7 @@ UprightScan::UprightScan(const ScanGeometry& geometry) : orbit(checked_orbit(geo
                          .normal = normal,
                          .across = across,
                          .radius_mm = radial.norm(),
-                         .angle_rad = std::atan2(radial.y(), radial.x()),
+                         .angle_rad = orbit.angle_rad(real.source_mm),
                          .weights = {.real_from_upright = {.x = row_of(homography, 0),
                                                            .y = row_of(homography, 1),
                                                            .w = row_of(homography, 2)},

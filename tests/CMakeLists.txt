@@ -13,12 +13,15 @@ conetrack_executable(conetrack-tests
   kernels/image_test.cpp
   kernels/projection_test.cpp
   kernels/tuner_test.cpp
+  recon/axis_test.cpp
   recon/calibration_test.cpp
+  recon/correction_test.cpp
   recon/coverage_test.cpp
   recon/fdk_phantom_test.cpp
   recon/fdk_reference_test.cpp
   recon/preview_test.cpp
   recon/ramp_filter_test.cpp
+  support/artefacts.cpp
   support/devices.cpp
   support/scans.cpp
   tracking/box_test.cpp
@@ -29,19 +32,31 @@ gtest_discover_tests(conetrack-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 6
 find_package(Qt6 REQUIRED COMPONENTS Test Widgets)
 conetrack_executable(conetrack-gui-tests
   gui/app_driver.cpp
+  gui/corrections_test.cpp
   gui/opening_test.cpp
   gui/real_data_test.cpp
   gui/recon_test.cpp
   gui/track_test.cpp)
 target_link_libraries(conetrack-gui-tests PRIVATE conetrack::gui Qt6::Test GTest::gmock)
-target_compile_definitions(conetrack-gui-tests PRIVATE COMMAND_LINE_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+target_compile_definitions(conetrack-gui-tests PRIVATE COMMAND_LINE_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
+  PYTHON_PROGRAM="${Python_EXECUTABLE}" SCAN_WRITERS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/cli")
 add_dependencies(conetrack-gui-tests conetrack)
-foreach(suite Opening RealData ReconWindow TrackWindow)
+foreach(suite CorrectionsWindow Opening RealData ReconWindow TrackWindow)
   add_test(NAME gui.${suite} COMMAND bash ${PROJECT_SOURCE_DIR}/tools/with_display.sh $<TARGET_FILE:conetrack-gui-tests> --gtest_filter=${suite}.*)
   set_tests_properties(gui.${suite} PROPERTIES SKIP_REGULAR_EXPRESSION "PASSED  . 0 tests.[^F]*$")
 endforeach()
 add_test(NAME gui.WithoutOpenGl COMMAND bash ${PROJECT_SOURCE_DIR}/tools/with_display.sh $<TARGET_FILE:conetrack-gui-tests> --gtest_filter=WithoutOpenGl.*)
 set_tests_properties(gui.WithoutOpenGl PROPERTIES ENVIRONMENT QT_XCB_GL_INTEGRATION=none)
+
+# With CONETRACK_FUZZ and Clang, a libFuzzer program. Otherwise it is only compiled.
+if(CONETRACK_FUZZ)
+  conetrack_executable(conetrack-fuzzer fuzz/readers_fuzzer.cpp)
+  target_link_options(conetrack-fuzzer PRIVATE -fsanitize=fuzzer)
+else()
+  add_library(conetrack-fuzzer OBJECT fuzz/readers_fuzzer.cpp)
+  conetrack_configure(conetrack-fuzzer)
+endif()
+target_link_libraries(conetrack-fuzzer PRIVATE conetrack::workflows)
 
 # Stands in for the library of a driver that is too old.
 add_library(old_driver SHARED support/old_driver.cpp)

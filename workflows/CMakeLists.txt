@@ -1,14 +1,19 @@
 conetrack_library(workflows
   box_marks.cpp
   compare_job.cpp
+  convert_job.cpp
   html.cpp
   identify.cpp
   info_job.cpp
   job.cpp
+  pixel_values.cpp
+  preparation.cpp
   preview_job.cpp
   project_job.cpp
   recon_job.cpp
+  samples.cpp
   scan.cpp
+  scan_geometry.cpp
   settings.cpp
   settings_file.cpp
   settings_list.cpp

@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "datasets/volume_file.h"
+#include "datasets/planning_files.h"
 #include "workflows/job.h"
 
 namespace conetrack {
@@ -26,8 +26,8 @@ std::string placed(const Grid& grid) {
 }  // namespace
 
 Comparison compare_volumes(const std::filesystem::path& volume_file, const std::filesystem::path& reference_file) {
-    Volume volume = read_volume(volume_file);
-    Volume reference = read_volume(reference_file);
+    Volume volume = read_planning_ct(volume_file).values;
+    Volume reference = read_planning_ct(reference_file).values;
     const Grid& grid = volume.grid();
     if (!have_same_voxels(grid, reference.grid())) {
         throw FileError(volume_file, fmt::format("has {}, but {} has {}; the grids must be the same", placed(grid),

@@ -3,14 +3,14 @@
 #include <algorithm>
 
 #include "core/numbers.h"
-#include "datasets/dicom_header.h"
 #include "datasets/dicom_tags.h"
 #include "datasets/file_names.h"
+#include "datasets/frames/frame_stack.h"
 #include "datasets/rtk_geometry.h"
+#include "datasets/scanners/readers.h"
+#include "datasets/scanners/scanner_files.h"
 #include "datasets/video.h"
-#include "workflows/scan.h"
 #include "workflows/settings_file.h"
-#include "workflows/simulate_job.h"
 
 namespace conetrack {
 
@@ -18,13 +18,9 @@ namespace fs = std::filesystem;
 
 namespace {
 
-fs::path folder_of(const fs::path& path) {
-    return fs::is_directory(path) ? path : path.parent_path();
-}
-
 fs::path beside(const fs::path& path, std::initializer_list<std::string_view> names) {
-    for (const fs::path& file : list_files(folder_of(path))) {
-        if (std::ranges::find(names, lower_case(file.filename())) != names.end()) {
+    for (const std::string_view name : names) {
+        if (fs::path file = find_file(folder_of(path), name); !file.empty()) {
             return file;
         }
     }
@@ -59,7 +55,7 @@ bool comes_back(const ProjectionSource& frames) {
 
 bool is_volume(const ImageStack& stack) {
     const fs::path& file = stack.series.files.front();
-    if (fs::exists(record_file(file)) && settings_command(record_file(file)) == ReconSettings::command) {
+    if (settings_command(record_file(file)) == ReconSettings::command) {
         return true;
     }
     // A stack's third axis counts views, so writers leave it at 0 and 1.
@@ -77,18 +73,29 @@ WorkKind kind_of_images(const fs::path& path) {
             return turns && target_beside(path).empty() ? WorkKind::scan : WorkKind::sequence;
         }
     }
+    const auto& names = stack.series.files;
+    if (std::ranges::any_of(find_geometry_files(stack.series),
+                            [](const fs::path& file) { return !has_ending(file, {".xml"}); }) &&
+        !fs::exists(record_file(names.front()))) {
+        return WorkKind::scan;
+    }
     if (is_volume(stack)) {
         return WorkKind::volume;
     }
     return comes_back(*stack.source) ? WorkKind::sequence : WorkKind::scan;
 }
 
-std::optional<DicomHeader> dicom_header_of(const fs::path& path) {
-    if (!fs::is_directory(path)) {
-        return DicomHeader::read(path);
+/// A turning run that cannot be reconstructed from its headers can still be tracked.
+WorkKind kind_of_dicom(const fs::path& path, const std::vector<DicomFile>& files) {
+    try {
+        if (target_beside(path).empty() && is_dicom_rotation(files)) {
+            read_dicom_rotation(files);
+            return WorkKind::scan;
+        }
+    } catch (const FileError&) {
+        return WorkKind::sequence;
     }
-    const auto images = find_image_series(path).files.size() > 1 ? std::vector<DicomFile>() : find_dicom_images(path);
-    return images.empty() ? std::nullopt : std::optional(images.front().header);
+    return WorkKind::sequence;
 }
 
 Work from_settings_file(const fs::path& file) {
@@ -128,8 +135,16 @@ Work identify(const fs::path& path) {
     if (has_ending(path, {".json"})) {
         return from_settings_file(path);
     }
-    if (has_ending(path, {".xml"})) {
-        read_rtk_geometry(path);
+    if (is_scanner_path(path)) {
+        return work_on(path, WorkKind::scan);
+    }
+    if (is_frame_file(path)) {
+        return work_on(path.parent_path(), WorkKind::scan);
+    }
+    if (has_ending(path, {".xml", ".geom", ".vec"})) {
+        if (has_ending(path, {".xml"})) {
+            read_rtk_geometry(path);
+        }
         ReconSettings settings;
         settings.input.scan = path.parent_path();
         settings.input.geometry = path;
@@ -138,54 +153,23 @@ Work identify(const fs::path& path) {
     if (is_video(path)) {
         return work_on(path, WorkKind::sequence);
     }
-    if (const auto header = dicom_header_of(path)) {
-        if (header->has(tag::structures)) {
+    if (const std::vector<DicomFile> files = dicom_files_of(path); !files.empty()) {
+        const DicomHeader& header = files.front().header;
+        if (header.has(tag::structures)) {
             throw FileError(path, "is a structure set; open the sequence, and then choose this as its target");
         }
-        return header->text(tag::modality) == "CT" ? work_on(folder_of(path), WorkKind::volume)
-                                                   : work_on(path, WorkKind::sequence);
+        return header.text(tag::modality) == "CT" ? work_on(folder_of(path), WorkKind::volume)
+                                                  : work_on(path, kind_of_dicom(path, files));
     }
     // One picture of a numbered series stands for its folder.
     if (has_ending(path, {".png", ".tif", ".tiff"}) && open_image_stack(path).source->shape().views == 1) {
         const std::vector<fs::path> series = find_image_series(path.parent_path()).files;
-        if (series.size() > 1 && std::ranges::find(series, path) != series.end()) {
-            return work_on(path.parent_path(), kind_of_images(path.parent_path()));
+        if (const fs::path folder = path.parent_path();
+            series.size() > 1 && std::ranges::find(series, path) != series.end()) {
+            return work_on(folder, is_scanner_path(folder) ? WorkKind::scan : kind_of_images(folder));
         }
     }
     return work_on(path, kind_of_images(path));
-}
-
-Work sample_work(Sample sample, const JobListener& listener) {
-    constexpr std::array names{"simulated-thorax", "simulated-fluoroscopy", "simulated-arc"};
-    const fs::path cache = default_cache_folder();
-    SimulateSettings simulation;
-    simulation.output = (cache.empty() ? fs::temp_directory_path() / "conetrack" : cache) / "samples" /
-                        names.at(static_cast<std::size_t>(sample));
-    simulation.photons = 100000;
-    if (sample != Sample::scan) {
-        simulation.breathing = true;
-        simulation.orbit.panel = {256, 256};
-        simulation.orbit.arc = sample == Sample::fixed_sequence ? 0 : 360;
-    }
-    const fs::path images = simulation.output / "projections.mha";
-    if (!fs::exists(simulation.output / "simulation.json") || !fs::exists(images)) {
-        run_simulate(simulation, listener);
-    }
-    Work work = work_on(images, sample == Sample::scan ? WorkKind::scan : WorkKind::sequence);
-    if (auto* scan = std::get_if<ReconSettings>(&work)) {
-        scan->grid.size = {256, 256, 192};
-        scan->grid.spacing = {1};
-        scan->hu = true;
-    } else if (auto* sequence = std::get_if<TrackSettings>(&work)) {
-        sequence->fps = simulation.fps;
-        if (sample == Sample::fixed_sequence) {
-            sequence->ct = sequence->target = fs::path();
-            sequence->magnification = simulation.orbit.sdd / simulation.orbit.sad;
-        } else {
-            sequence->isocenter = {0, 0, 0};
-        }
-    }
-    return work;
 }
 
 }  // namespace conetrack

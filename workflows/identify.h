@@ -25,9 +25,4 @@ Work identify(const std::filesystem::path& path);
 /// A sequence takes the geometry, CT and target that lie beside it.
 Work work_on(const std::filesystem::path& path, WorkKind kind);
 
-enum class Sample : std::uint8_t { scan, fixed_sequence, rotating_sequence };
-
-/// Simulates it in the cache folder, unless it is there already.
-Work sample_work(Sample sample, const JobListener& listener);
-
 }  // namespace conetrack

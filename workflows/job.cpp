@@ -1,6 +1,7 @@
 #include "workflows/job.h"
 
 #include <fmt/ranges.h>
+#include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
 
 #include <algorithm>
@@ -8,7 +9,8 @@
 #include <utility>
 
 #include "datasets/file_names.h"
-#include "datasets/image_series.h"
+#include "datasets/image_file.h"
+#include "datasets/image_stack.h"
 #include "recon/grid_fit.h"
 
 namespace conetrack {
@@ -41,6 +43,11 @@ DeviceOptions device_options(const ComputeSettings& settings) {
     return {.name = settings.device, .threads = settings.threads};
 }
 
+tbb::task_arena host_threads(const ComputeSettings& settings) {
+    return {settings.threads > 0 ? std::min(settings.threads, tbb::info::default_concurrency())
+                                 : tbb::task_arena::automatic};
+}
+
 std::unique_ptr<Device> announce(OpenedDevice opened, const JobListener& listener) {
     if (!opened.why_no_gpu.empty()) {
         listener.note(fmt::format("Using the CPU, as there is no usable GPU: {}", opened.why_no_gpu));
@@ -52,11 +59,12 @@ std::optional<Vector3> point_setting(const std::vector<double>& values, const ch
     return values.empty() ? std::nullopt : std::optional(Vector3(three(values, name, false, false).data()));
 }
 
-void to_hounsfield(Volume& volume, double water) {
-    const auto scale = static_cast<float>(1000 / water);
+void to_hounsfield(Volume& volume, const HounsfieldScale& scale) {
+    const auto gain = static_cast<float>(scale.gain());
+    const auto offset = static_cast<float>(scale.offset());
     tbb::parallel_for(0, volume.grid().size[2], [&](int z) {
         for (float& value : volume.slice(z)) {
-            value = value * scale - 1000;
+            value = value * gain + offset;
         }
     });
 }
@@ -131,7 +139,11 @@ void check_not_input(const fs::path& output, const fs::path& input) {
         return has_ending(file, {".mhd", ".nhdr"}) ? file.replace_extension(".raw") : file;
     };
     std::error_code absent;
-    if (fs::equivalent(output, input, absent) || fs::equivalent(data_file(output), data_file(input), absent)) {
+    if (!fs::exists(output, absent) && !fs::exists(data_file(output), absent)) {
+        return;
+    }
+    const fs::path input_data = has_ending(input, {".mhd"}) ? ImageFile(input).data_file() : data_file(input);
+    if (fs::equivalent(output, input, absent) || fs::equivalent(data_file(output), input_data, absent)) {
         throw SettingError(
             fmt::format("{}: this output would overwrite the input {}", output.string(), input.string()));
     }
@@ -139,13 +151,24 @@ void check_not_input(const fs::path& output, const fs::path& input) {
 
 std::vector<fs::path> with_files_of(std::vector<fs::path> files, const std::vector<fs::path>& paths) {
     for (const fs::path& path : paths) {
-        if (fs::is_directory(path)) {
-            std::ranges::copy(list_files(path), std::back_inserter(files));
-        } else if (!path.empty()) {
-            files.push_back(path);
+        if (!path.empty()) {
+            std::ranges::copy(files_named_by(path), std::back_inserter(files));
         }
     }
     return files;
+}
+
+void prepare_output_folder(const fs::path& folder, const char* record, std::initializer_list<const char*> names) {
+    if (folder.empty()) {
+        throw SettingError("name the folder to write, with -o");
+    }
+    if (std::error_code failure; !fs::create_directories(folder, failure) && failure) {
+        throw FileError(folder, "cannot be made a folder: " + failure.message());
+    }
+    const auto exists = [&](const char* name) { return fs::exists(folder / name); };
+    if (!exists(record) && std::ranges::any_of(names, exists)) {
+        throw FileError(folder, "holds a scan that this command did not write; choose another folder");
+    }
 }
 
 void commit_all(const std::list<PendingFile>& outputs, const Progress& progress) {

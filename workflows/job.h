@@ -29,6 +29,8 @@ struct JobListener {
 
 DeviceOptions device_options(const ComputeSettings& settings);
 
+tbb::task_arena host_threads(const ComputeSettings& settings);
+
 /// Tells the listener, in one line, if "auto" had to take the CPU.
 std::unique_ptr<Device> announce(OpenedDevice opened, const JobListener& listener);
 
@@ -36,7 +38,7 @@ std::unique_ptr<Device> announce(OpenedDevice opened, const JobListener& listene
 std::optional<Vector3> point_setting(const std::vector<double>& values, const char* name);
 
 /// Uses the current oneTBB arena.
-void to_hounsfield(Volume& volume, double water);
+void to_hounsfield(Volume& volume, const HounsfieldScale& scale);
 
 bool holds_hounsfield_units(const Volume& volume);
 
@@ -57,9 +59,13 @@ std::string describe(const Grid& grid);
 /// Throws SettingError if writing `output` would destroy `input`, or the data file that its header names.
 void check_not_input(const std::filesystem::path& output, const std::filesystem::path& input);
 
-/// `files`, then each of `paths` that is not empty, with a folder replaced by its files.
+/// `files`, then each of `paths` that is not empty, as `files_named_by` gives them.
 std::vector<std::filesystem::path> with_files_of(std::vector<std::filesystem::path> files,
                                                  const std::vector<std::filesystem::path>& paths);
+
+/// Makes the folder. Throws FileError if it holds any of these names, unless the job's own record is there too.
+void prepare_output_folder(const std::filesystem::path& folder, const char* record,
+                           std::initializer_list<const char*> names);
 
 /// The last point at which a job can be cancelled.
 void commit_all(const std::list<PendingFile>& outputs, const Progress& progress);

@@ -15,7 +15,9 @@ namespace conetrack {
 namespace {
 
 Volume read_attenuation(const ProjectSettings& settings, const JobListener& listener) {
-    Volume volume = read_planning_ct(settings.volume).values;
+    PlanningCt ct = read_planning_ct(settings.volume);
+    ct.check_supine(settings.volume);
+    Volume volume = std::move(ct.values);
     if (!std::ranges::all_of(volume.values(), is_usable)) {
         throw FileError(settings.volume, "has values that are NaN or infinite");
     }

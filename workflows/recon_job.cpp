@@ -10,6 +10,7 @@
 #include "datasets/file_names.h"
 #include "datasets/slice_picture.h"
 #include "datasets/volume_file.h"
+#include "workflows/pixel_values.h"
 
 namespace conetrack {
 
@@ -21,60 +22,57 @@ void check_outputs(const ReconSettings& settings) {
     if (settings.output.empty()) {
         throw SettingError("name the volume to write, with -o");
     }
-    check_volume_name(settings.output);
+    if (!names_dicom_series(settings.output)) {
+        check_volume_name(settings.output);
+    } else if (settings.grid.frame == "iec") {
+        throw SettingError("a DICOM series is always in LPS; leave out --frame iec");
+    }
     if (!settings.preview.empty() && !has_ending(settings.preview, {".png"})) {
         throw SettingError(fmt::format("{}: the preview's name must end in .png", settings.preview.string()));
     }
 }
 
-DetectorResponse read_response(const PixelSettings& settings, const Scan& scan) {
-    const bool implies_intensities = !settings.flat.empty() || !settings.dark.empty() || settings.air;
-    if (settings.values == "line-integrals" && implies_intensities) {
-        throw SettingError("--flat, --dark and --air are for intensities, not for --values line-integrals");
+fs::path without_slash(const fs::path& output) {
+    if (output.has_filename() && !output.filename().string().starts_with('.')) {
+        return output;
     }
-    if (!settings.flat.empty() && settings.air) {
-        throw SettingError("give --flat or --air, not both");
-    }
-    const auto mean = [&](const fs::path& path) {
-        return path.empty() ? std::vector<float>() : read_mean_image(path, scan.geometry.panel);
-    };
-    return {.intensities = settings.values.empty() ? implies_intensities || scan.stack.has_integer_pixels
-                                                   : settings.values == "intensities",
-            .dark = mean(settings.dark),
-            .flat = mean(settings.flat),
-            .air_level = settings.air};
+    const fs::path whole = fs::absolute(output).lexically_normal();
+    return whole.has_filename() ? whole : whole.parent_path();
 }
 
-std::vector<fs::path> inputs_of(const ReconSettings& settings, const Scan& scan) {
-    return with_files_of(scan.stack.series.files, {scan.geometry_file, settings.pixels.flat, settings.pixels.dark});
+void check_not_within(const fs::path& preview, const fs::path& series) {
+    if (std::error_code absent; !preview.empty() && fs::equivalent(preview.parent_path() / ".", series, absent)) {
+        throw SettingError(fmt::format("{}: the preview cannot go into the DICOM series' folder", preview.string()));
+    }
+}
+
+/// Those that may have been found, and not given.
+Json used_settings(const PreparedScan& prepared) {
+    const ReconSettings& settled = prepared.settings;
+    return {{"axis-offset", settled.input.axis_offset},
+            {"axis-tilt", settled.input.axis_tilt},
+            {"reverse", settled.input.reverse},
+            {"patient-position", prepared.scan.patient_position},
+            {"hardening", settled.corrections.hardening},
+            {"scatter", settled.corrections.scatter},
+            {"scatter-width", settled.corrections.scatter_width},
+            {"water", settled.hounsfield.water},
+            {"air-attenuation", settled.hounsfield.air_attenuation}};
 }
 
 }  // namespace
 
-Calibration calibrate(const ReconSettings& settings, const Scan& scan, const JobListener& listener) {
-    const DetectorResponse response = read_response(settings.pixels, scan);
-    const ViewSample sample(*scan.stack.source);
-    if (!response.intensities && settings.pixels.values.empty() && sample.looks_like_intensities()) {
-        throw FileError(settings.input.scan,
-                        "has float pixels, which usually are line integrals, but its edges are bright as in "
-                        "intensities; give --values intensities or --values line-integrals");
-    }
-    try {
-        Calibration calibration = sample.calibrate(response, scan.geometry);
-        if (calibration.estimated_air_level) {
-            listener.note(fmt::format("No flat was given: taking air as {:.6g}, the brightest level in the images",
-                                      *calibration.estimated_air_level));
-        }
-        return calibration;
-    } catch (const SettingError& error) {
-        throw FileError(settings.pixels.flat.empty() ? settings.pixels.dark : settings.pixels.flat, error.what());
-    }
+FdkOptions fdk_options(const PreparedScan& prepared) {
+    FdkOptions options = fdk_options(prepared.settings.method);
+    options.corrections = prepared.corrections;
+    return options;
 }
 
-ReconRecord reconstruct(const ReconSettings& settings, const Scan& scan, Device& device, Volume& volume,
-                        const JobListener& listener) {
-    const Calibration calibration = device.with_threads([&] { return calibrate(settings, scan, listener); });
-    FdkOptions options = fdk_options(settings.method);
+ReconRecord reconstruct(const PreparedScan& prepared, Device& device, Volume& volume, const JobListener& listener) {
+    const ReconSettings& settings = prepared.settings;
+    const Scan& scan = prepared.scan;
+    const Calibration& calibration = *prepared.calibration;
+    FdkOptions options = fdk_options(prepared);
     options.calibration = calibration.pixels;
     const FbpReport report =
         fdk(device, scan.geometry, *scan.stack.source, volume.grid(), volume, options, listener.progress);
@@ -83,30 +81,43 @@ ReconRecord reconstruct(const ReconSettings& settings, const Scan& scan, Device&
                                   static_cast<double>(report.repaired_pixels) / scan.geometry.view_count()));
     }
     return {.report = report,
-            .json = common_record(device, inputs_of(settings, scan),
+            .json = common_record(device, inputs_of(settings.pixels, scan),
                                   {{"kernel", report.variant},
                                    {"weighting", scan.coverage.description()},
                                    {"warnings", scan.coverage.warnings},
+                                   {"assumed", assumptions_for(settings.input, scan.stack)},
+                                   {"used", used_settings(prepared)},
                                    {"estimated-air", calibration.estimated_air_level},
                                    {"dead-pixels", calibration.dead_pixels},
                                    {"repaired-pixels", report.repaired_pixels}})};
 }
 
-ReconOutputs::ReconOutputs(ReconSettings settings, const Scan& scan) : settings_(std::move(settings)) {
+ReconOutputs::ReconOutputs(ReconSettings settings, const Scan& scan)
+    : settings_(std::move(settings)),
+      is_dicom_(names_dicom_series(settings_.output)),
+      origin_{.input = {}, .patient_position = scan.patient_position} {
     check_outputs(settings_);
-    for (const fs::path& input : inputs_of(settings_, scan)) {
-        check_not_input(settings_.output, input);
-        check_not_input(settings_.preview, input);
+    const fs::path volume = without_slash(settings_.output);
+    for (const fs::path& input : inputs_of(settings_.pixels, scan)) {
+        for (const fs::path& output : {volume, settings_.preview, record_file(volume)}) {
+            check_not_input(output, input);
+        }
     }
-    files_.emplace_back(settings_.output);
+    if (is_dicom_) {
+        check_not_input(volume, scan.stack.series.files.front().parent_path() / ".");
+        check_series_can_replace(volume);
+        check_not_within(settings_.preview, volume);
+        origin_.input = settings_.anonymize ? std::nullopt : DicomHeader::read(scan.stack.series.files.front());
+    }
+    files_.emplace_back(volume, is_dicom_ ? PendingFile::Kind::folder : PendingFile::Kind::file);
     if (!settings_.preview.empty()) {
         files_.emplace_back(settings_.preview);
     }
 }
 
-Volume ReconOutputs::converted(Volume volume) const {
-    if (settings_.hu) {
-        to_hounsfield(volume, settings_.water);
+Volume ReconOutputs::converted(Volume volume, const HounsfieldScale& scale) const {
+    if (settings_.hu || is_dicom_) {
+        to_hounsfield(volume, scale);
     }
     if (!settings_.preview.empty()) {
         write_slice_picture(volume, files_.back());
@@ -115,8 +126,14 @@ Volume ReconOutputs::converted(Volume volume) const {
 }
 
 void ReconOutputs::write(const Volume& converted, const ReconRecord& record, const Progress& progress) {
-    files_.emplace_back(record_file(settings_.output)).write(settings_text(settings_, record.json));
-    write_volume(converted, files_.front());
+    const PendingFile& volume = files_.front();
+    files_.emplace_back(record_file(volume.destination())).write(settings_text(settings_, record.json));
+    if (is_dicom_) {
+        write_dicom_series(converted, origin_, volume);
+        check_series_can_replace(volume.destination());
+    } else {
+        write_volume(converted, volume);
+    }
     commit_all(files_, progress);
 }
 
@@ -126,17 +143,23 @@ void run_recon(const ReconSettings& settings, const JobListener& listener) {
     check_outputs(settings);
     // A GPU takes tenths of a second to open and to close, which pass while files are read and written.
     auto opening = std::async(std::launch::async, open_device, device_options(settings.compute));
-    const Scan scan = with_geometry(open_projections(settings.input, listener), settings.input, listener);
-    ReconOutputs outputs(settings, scan);
+    tbb::task_arena threads = host_threads(settings.compute);
+    Preparation preparation(threads.execute([&] { return open_projections(settings.input, listener); }));
+    ReconOutputs outputs(settings, preparation.place(settings.input, listener));
+    const PreparedScan prepared = preparation.prepare(settings, listener);
+    const Scan& scan = prepared.scan;
     Volume volume(job_grid(settings.grid, scan.orbit, scan.coverage));
 
     auto device = announce(opening.get(), listener);
     listener.note(describe(scan));
-    const ReconRecord record = reconstruct(settings, scan, *device, volume, listener);
-    device->with_threads([&] { volume = outputs.converted(std::move(volume)); });
+    note_assumptions(settings.input, scan.stack, listener);
+    const ReconRecord record = reconstruct(prepared, *device, volume, listener);
     const std::string device_name = device->info().name;
     const std::jthread closing([&device] { device.reset(); });
-    outputs.write(volume, record, listener.progress);
+    threads.execute([&] {
+        volume = outputs.converted(std::move(volume), prepared.settings.hounsfield.scale());
+        outputs.write(volume, record, listener.progress);
+    });
     listener.note(fmt::format("Wrote {}: {}, in {:.2f} s on {}", settings.output.string(), describe(volume.grid()),
                               stopwatch.seconds(), device_name));
 }

@@ -2,8 +2,8 @@
 
 #include <list>
 
-#include "recon/calibration.h"
-#include "workflows/scan.h"
+#include "datasets/dicom_series.h"
+#include "workflows/preparation.h"
 #include "workflows/settings_file.h"
 
 namespace conetrack {
@@ -14,8 +14,8 @@ void run_recon(const ReconSettings& settings, const JobListener& listener);
 
 // Its steps, for a front end that shows the volume before it is written.
 
-/// Uses the current oneTBB arena.
-Calibration calibrate(const ReconSettings& settings, const Scan& scan, const JobListener& listener);
+/// All but the calibration, which is large.
+FdkOptions fdk_options(const PreparedScan& prepared);
 
 struct ReconRecord {
     FbpReport report;
@@ -23,8 +23,7 @@ struct ReconRecord {
 };
 
 /// Fills `volume`, whose grid is in LPS, with 1/mm.
-ReconRecord reconstruct(const ReconSettings& settings, const Scan& scan, Device& device, Volume& volume,
-                        const JobListener& listener);
+ReconRecord reconstruct(const PreparedScan& prepared, Device& device, Volume& volume, const JobListener& listener);
 
 class ReconOutputs {
 public:
@@ -32,12 +31,15 @@ public:
     ReconOutputs(ReconSettings settings, const Scan& scan);
 
     /// Takes what `reconstruct` made to the settings' unit and frame. Uses the current oneTBB arena.
-    [[nodiscard]] Volume converted(Volume volume) const;
+    [[nodiscard]] Volume converted(Volume volume, const HounsfieldScale& scale) const;
 
+    /// Uses the current oneTBB arena.
     void write(const Volume& converted, const ReconRecord& record, const Progress& progress);
 
 private:
     ReconSettings settings_;
+    bool is_dicom_;
+    SeriesOrigin origin_;
     std::list<PendingFile> files_;  ///< The volume, then any preview.
 };
 

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/patient_position.h"
 #include "datasets/phantom.h"
 #include "recon/ramp_filter.h"
 
@@ -53,11 +54,18 @@ struct ScanSettings {
     std::optional<double> axis_offset;
     std::optional<double> axis_tilt;
     bool mirror = false;
+    bool find_axis = false;
+    bool reverse = false;
+    bool flip = false;
+    double turn = 0;
+    std::string patient_position;
 
     static void visit(auto& s, auto& visitor) {
         visitor.group("Scan");
-        visitor(SettingInfo{"scan", "PATH", "A stack of projections, or a folder of TIFF or PNG images"}, s.scan);
-        visitor(SettingInfo{"geometry", "FILE", "RTK geometry XML; by default, geometry.xml beside the projections"},
+        visitor(SettingInfo{"scan", "PATH", "A scanner's folder, a stack of projections, or a folder of images"},
+                s.scan);
+        visitor(SettingInfo{"geometry", "FILE",
+                            "RTK XML, cone_vec rows or 3x4 matrices; by default, one beside the images"},
                 s.geometry);
         visitor(SettingInfo{"pitch", "MM[,MM]", "Pixel size at the panel: across, and down if that differs"}.positive(),
                 s.pitch);
@@ -67,6 +75,17 @@ struct ScanSettings {
         visitor(
             SettingInfo{"axis-tilt", "DEG", "How far the axis is turned anticlockwise in the images"}.within(-30, 30),
             s.axis_tilt);
+        visitor(SettingInfo{"find-axis", "", "Find the axis's offset and tilt, and the direction, from the images"},
+                s.find_axis);
+        visitor.group("Orientation");
+        visitor(SettingInfo{"patient-position",
+                            "NAME",
+                            "By default, as the scanner's files say, or else HFS",
+                            {patient_positions.begin(), patient_positions.end()}},
+                s.patient_position);
+        visitor(SettingInfo{"reverse", "", "The scan turns the other way from its first view"}, s.reverse);
+        visitor(SettingInfo{"flip", "", "The axis's ends are the other way round, which mirrors the volume"}, s.flip);
+        visitor(SettingInfo{"turn", "DEG", "Added to every gantry angle"}.within(-360, 360), s.turn);
         visitor.group("Geometry without a file");
         visitor(SettingInfo{"sad", "MM", "Distance from the source to the rotation axis"}.positive(), s.sad);
         visitor(SettingInfo{"sdd", "MM", "Distance from the source to the detector"}.positive(), s.sdd);
@@ -142,11 +161,60 @@ struct PixelSettings {
                             "By default, integers are intensities and floats are line integrals",
                             {"intensities", "line-integrals"}},
                 s.values);
-        visitor(SettingInfo{"flat", "PATH", "Image without the object; a stack or a folder is averaged"}, s.flat);
-        visitor(SettingInfo{"dark", "PATH", "Image without X-rays; a stack or a folder is averaged"}, s.dark);
+        visitor(SettingInfo{"flat", "PATH", "Image without the object; a stack, a folder or 'name*' is averaged"},
+                s.flat);
+        visitor(SettingInfo{"dark", "PATH", "Image without X-rays; a stack, a folder or 'name*' is averaged"}, s.dark);
         visitor(SettingInfo{"air", "LEVEL", "Intensity of air where there is no flat; by default, found in the images"}
                     .within(1e-30, 1e12),
                 s.air);
+    }
+};
+
+struct CorrectionSettings {
+    bool rings = false;
+    double hardening = 0;
+    bool find_hardening = false;
+    double scatter = 0;
+    std::optional<double> scatter_width;
+    bool find_scatter = false;
+
+    static void visit(auto& s, auto& visitor) {
+        visitor.group("Corrections");
+        visitor(SettingInfo{"rings", "", "Remove rings"}, s.rings);
+        visitor(
+            SettingInfo{"hardening", "WEIGHT", "Against beam hardening: adds this times each line integral's square"}
+                .within(0, 1),
+            s.hardening);
+        visitor(SettingInfo{"find-hardening", "", "Choose the hardening that makes the object most even"},
+                s.find_hardening);
+        visitor(
+            SettingInfo{"scatter", "SHARE", "Scatter to remove, as a share of the primary beam times its line integral"}
+                .within(0, 2),
+            s.scatter);
+        visitor(SettingInfo{"scatter-width", "MM", "How far scatter spreads on the panel; by default, 15% of its width"}
+                    .positive(),
+                s.scatter_width);
+        visitor(SettingInfo{"find-scatter", "", "Choose the scatter that makes the object most even"}, s.find_scatter);
+    }
+};
+
+struct HounsfieldSettings {
+    double water = water_per_mm;
+    double air_attenuation = 0;
+    std::vector<double> water_at;
+    std::vector<double> air_at;
+    bool find_water = false;
+
+    [[nodiscard]] HounsfieldScale scale() const { return {.water = water, .air = air_attenuation}; }
+
+    static void visit(auto& s, auto& visitor) {
+        visitor.group("Hounsfield units");
+        visitor(SettingInfo{"water", "1/MM", "Attenuation of water, which is 0 HU"}.positive(), s.water);
+        visitor(SettingInfo{"air-attenuation", "1/MM", "Attenuation of air, which is -1000 HU"}, s.air_attenuation);
+        visitor(SettingInfo{"water-at", "X,Y,Z", "Measure water at this point, in mm"}.within(-1e6, 1e6), s.water_at);
+        visitor(SettingInfo{"air-at", "X,Y,Z", "Measure air at this point, in mm"}.within(-1e6, 1e6), s.air_at);
+        visitor(SettingInfo{"find-water", "", "Measure both, taking the object's main material as water"},
+                s.find_water);
     }
 };
 
@@ -155,22 +223,29 @@ struct ReconSettings {
 
     ScanSettings input;
     PixelSettings pixels;
+    CorrectionSettings corrections;
+    HounsfieldSettings hounsfield;
     GridSettings grid;
     MethodSettings method;
     ComputeSettings compute;
     std::filesystem::path output;
     std::filesystem::path preview;
     bool hu = false;
-    double water = water_per_mm;
+    bool anonymize = false;
 
     static void visit(auto& s, auto& visitor) {
         visitor.group("Output");
-        visitor(SettingInfo{"output", "FILE", "The volume: .mha, .mhd, .nrrd, .nhdr, .nii, .nii.gz or .tif"}, s.output);
+        visitor(SettingInfo{"output", "FILE",
+                            "The volume: .mha, .mhd, .nrrd, .nhdr, .nii, .nii.gz, .tif, or FOLDER/ for DICOM"},
+                s.output);
         visitor(SettingInfo{"preview", "FILE", "Also write a PNG of the three middle slices"}, s.preview);
         visitor(SettingInfo{"hu", "", "Write Hounsfield units instead of 1/mm"}, s.hu);
-        visitor(SettingInfo{"water", "1/MM", "Attenuation of water, which is 0 HU"}.positive(), s.water);
+        visitor(SettingInfo{"anonymize", "", "Give a DICOM series nothing of the patient or the study of DICOM input"},
+                s.anonymize);
         ScanSettings::visit(s.input, visitor);
         PixelSettings::visit(s.pixels, visitor);
+        CorrectionSettings::visit(s.corrections, visitor);
+        HounsfieldSettings::visit(s.hounsfield, visitor);
         GridSettings::visit(s.grid, visitor);
         MethodSettings::visit(s.method, visitor);
         ComputeSettings::visit(s.compute, visitor);

@@ -17,21 +17,6 @@ namespace fs = std::filesystem;
 
 namespace {
 
-void prepare_folder(const fs::path& folder) {
-    if (folder.empty()) {
-        throw SettingError("name the folder to write, with -o");
-    }
-    if (std::error_code failure; !fs::create_directories(folder, failure) && failure) {
-        throw FileError(folder, "cannot be made a folder: " + failure.message());
-    }
-    const auto exists = [&](const char* name) { return fs::exists(folder / name); };
-    if (!exists("simulation.json") &&
-        std::ranges::any_of(
-            std::array{"projections.mha", "geometry.xml", "truth.mha", "truth.csv", "ct.mha", "target.mha"}, exists)) {
-        throw FileError(folder, "holds a scan that was not simulated here; choose another folder");
-    }
-}
-
 Volume sampled(const Phantom& phantom, const Grid& grid, const Progress& progress) {
     Volume volume(grid);
     for_each_index(grid.size[2], "Sampling", progress, [&](int z) { phantom.sample(grid, z, volume.slice(z)); });
@@ -64,7 +49,8 @@ void run_simulate(const SimulateSettings& settings, const JobListener& listener)
     };
     const SimulatedScan scan(phantom_at, scanner.geometry, settings.photons, settings.seed);
     Volume stack = scanner.empty_stack();
-    prepare_folder(settings.output);
+    prepare_output_folder(settings.output, "simulation.json",
+                          {"projections.mha", "geometry.xml", "truth.mha", "truth.csv", "ct.mha", "target.mha"});
 
     std::list<PendingFile> outputs;
     const auto output = [&](const char* name) -> const PendingFile& {
@@ -82,7 +68,7 @@ void run_simulate(const SimulateSettings& settings, const JobListener& listener)
         }
         if (settings.breathing) {
             Volume ct = sampled(still, Phantom::planning_grid(), listener.progress);
-            to_hounsfield(ct, water_per_mm);
+            to_hounsfield(ct, {});
             write_volume(ct, output("ct.mha"));
             write_volume(
                 sampled(Phantom::resting_target(), Grid::centred({40, 40, 40}, Vector3::Ones()), listener.progress),

@@ -4,7 +4,7 @@
 
 #include "datasets/planning_files.h"
 #include "tracking/rotating_detector.h"
-#include "workflows/scan.h"
+#include "workflows/scan_geometry.h"
 #include "workflows/track_run.h"
 
 namespace conetrack {
@@ -22,11 +22,13 @@ ScanGeometry load_geometry(const TrackSettings& settings, Sequence sequence, con
     ScanSettings scan;
     scan.scan = settings.sequence;
     scan.pitch = settings.pitch;
-    return geometry_from_file(settings.geometry, scan, sequence.stack, listener);
+    scan.geometry = settings.geometry;
+    return state_geometry(scan, sequence.stack, listener).stated.geometry;
 }
 
 PlanningLayers load_plan(const TrackSettings& settings, const RotatingOptions& options, const JobListener& listener) {
     const PlanningCt ct = read_planning_ct(settings.ct);
+    ct.check_supine(settings.ct);
     if (!holds_hounsfield_units(ct.values)) {
         throw FileError(settings.ct, "has no values near -1000, so it is not a CT in Hounsfield units");
     }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "workflows/scan.h"
+#include "workflows/preparation.h"
 #include "workflows/virtual_scanner.h"
 
 namespace conetrack {
@@ -35,7 +35,7 @@ std::vector<Protocol> protocols_for(const TuneSettings& settings, const JobListe
     if (settings.input.scan.empty()) {
         return common_protocols();
     }
-    const Scan scan = with_geometry(open_projections(settings.input, listener), settings.input, listener);
+    const Scan scan = prepared_scan(open_projections(settings.input, listener), settings.input, listener);
     return {{.geometry = scan.geometry, .grid = job_grid(settings.grid, scan.orbit, scan.coverage)}};
 }
 

@@ -99,7 +99,7 @@ void Document::drag(const Changes& changes) {
         for (const auto& [name, value] : changes) {
             const Setting old = setting(name);
             std::visit([&](const auto& typed) { SettingChecker()(old.info, typed); }, value);
-            differs = differs || value != old.value;
+            differs = differs || value != value_in_use(name);
         }
     } catch (const SettingError& error) {
         Q_EMIT settings_changed();  // Editors go back to the value that holds.
@@ -107,7 +107,7 @@ void Document::drag(const Changes& changes) {
         return;
     }
     if (differs) {
-        history_.push(new Step(*this, changes));
+        history_.push(new Step(*this, completed(changes)));
     }
 }
 

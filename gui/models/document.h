@@ -45,6 +45,9 @@ public:
     [[nodiscard]] Setting setting(std::string_view name) const;
     [[nodiscard]] SettingValue default_value(std::string_view name) const;
 
+    /// The setting's value, or the one that was found in its place.
+    [[nodiscard]] virtual SettingValue value_in_use(std::string_view name) const { return setting(name).value; }
+
     /// One step of the history. A value out of range is reported and not taken.
     void change(const Changes& changes);
 
@@ -66,6 +69,7 @@ public:
 
 Q_SIGNALS:
     void settings_changed();
+    void values_found();
 
     /// Anything else that this document or its subclass gives.
     void state_changed();
@@ -76,6 +80,10 @@ protected:
     Document();
 
     virtual void assign(std::string_view /*name*/, const SettingValue& /*value*/) {}
+
+    /// What the user changed, with whatever has to change along with it.
+    [[nodiscard]] virtual Changes completed(Changes changes) const { return changes; }
+
     void report_from(Worker& worker);
     void set_performance(Performance performance);
     void write_settings(const std::filesystem::path& file, std::string text);

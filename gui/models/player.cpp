@@ -10,8 +10,12 @@ namespace {
 Contrast contrast_for(const ProjectionSource& frames) {
     std::vector<float> sample;
     for (int eighths = 0; eighths < 4; ++eighths) {
-        std::ranges::copy(finite_sample(frames.read_as_float(eighths * frames.shape().views / 8)),
-                          std::back_inserter(sample));
+        try {
+            std::ranges::copy(finite_sample(frames.read_as_float(eighths * frames.shape().views / 8)),
+                              std::back_inserter(sample));
+        } catch (const FileError&) {
+            continue;  // It is reported when it is to be shown.
+        }
     }
     return Contrast::fitted(sample);
 }
@@ -21,7 +25,10 @@ Contrast contrast_for(const ProjectionSource& frames) {
 Player::Player(std::shared_ptr<const ProjectionSource> frames) : frames_(std::move(frames)) {
     timer_.setInterval(8);
     connect(&timer_, &QTimer::timeout, this, &Player::tick);
-    connect(&reader_, &Worker::failed, this, [this] { set_playing(false); });
+    connect(&reader_, &Worker::failed, this, [this] {
+        timer_.stop();
+        Q_EMIT moved();
+    });
     read(0);
 }
 

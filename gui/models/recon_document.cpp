@@ -14,23 +14,15 @@ namespace {
 /// With those that only shape the output at their defaults.
 ReconSettings deciding(ReconSettings settings) {
     settings.output = settings.preview = std::filesystem::path();
-    settings.hu = false;
-    settings.water = water_per_mm;
+    settings.hu = settings.anonymize = false;
+    settings.hounsfield.water = water_per_mm;
+    settings.hounsfield.air_attenuation = 0;
     return settings;
 }
 
 QStringList missing_from(const ScanSettings& settings, const ImageStack& stack) {
     QStringList missing;
-    if (geometry_file_for(settings, stack).empty()) {
-        for (const auto& [name, given] : {std::pair("sad", settings.sad), std::pair("sdd", settings.sdd)}) {
-            if (!given) {
-                missing.append(label_of(name));
-            }
-        }
-    }
-    if (!stack.grid && settings.pitch.empty()) {
-        missing.append(label_of("pitch"));
-    }
+    std::ranges::transform(missing_geometry(settings, stack), std::back_inserter(missing), label_of);
     return missing;
 }
 
@@ -47,9 +39,9 @@ double volume_bytes(const Grid& grid) {
 
 }  // namespace
 
-ReconDocument::ReconDocument(ReconSettings settings, std::shared_ptr<PreviewJob> preview, ImageStack stack)
+ReconDocument::ReconDocument(ReconSettings settings, ImageStack stack)
     : SettingsDocument(std::move(settings), ".nii"),
-      preview_(std::move(preview)),
+      preview_(std::make_shared<PreviewJob>(stack)),
       stack_(std::move(stack)),
       projections_(stack_.source) {
     report_from(projections_.reader());
@@ -75,9 +67,10 @@ bool ReconDocument::is_up_to_date() const {
 void ReconDocument::refresh() {
     if (result_ && is_up_to_date()) {
         background().cancel();
-        volume_.show(result_->shown, ValueScale::hounsfield(settings().water));
+        take_found(result_->settings, result_->prepared.settings);
+        volume_.show(result_->shown, ValueScale::hounsfield(scale()));
         showing_ = "Reconstructed volume";
-        take_scan({result_, &result_->scan}, {});
+        take_scan({result_, &result_->prepared.scan}, {});
         set_performance(result_->performance);
         return;
     }
@@ -89,25 +82,33 @@ void ReconDocument::refresh() {
 void ReconDocument::run_preview(ReconDocument* document, PreviewJob& job, const ReconSettings& settings,
                                 const Vector3& cursor_mm, const Worker::Context& context) {
     const JobListener& listener = context.listener;
-    const QStringList missing = missing_from(settings.input, job.open(settings, listener));
-    std::shared_ptr<const Scan> scan;
+    Preparation& preparation = job.preparation();
+    if (const QStringList missing = missing_from(settings.input, preparation.stack()); !missing.isEmpty()) {
+        context.post([=] { document->take_scan(nullptr, missing); });
+        return;
+    }
+    note_assumptions(settings.input, preparation.stack(), listener);
+    std::shared_ptr<const PreparedScan> prepared;
     try {
-        scan = missing.isEmpty() ? std::make_shared<const Scan>(job.place(settings, listener)) : nullptr;
+        prepared = std::make_shared<const PreparedScan>(preparation.prepare(settings, listener));
+    } catch (const Cancelled&) {
+        throw;
     } catch (const Error&) {
         context.post([=] { document->take_scan(nullptr, {}); });
         throw;
     }
-    context.post([=] { document->take_scan(scan, missing); });
-    if (!scan) {
-        return;
-    }
+    const std::shared_ptr<const Scan> scan(prepared, &prepared->scan);
+    context.post([=] {
+        document->take_found(settings, prepared->settings);
+        document->take_scan(scan, {});
+    });
     const Grid grid = job_grid(settings.grid, scan->orbit, scan->coverage);
     check_host_memory(volume_bytes(grid), "a volume of " + describe(grid));
     const PreviewRequest request{.geometry = scan->geometry,
                                  .grid = grid,
-                                 .options = fdk_options(settings.method),
+                                 .options = fdk_options(*prepared),
                                  .through_mm = cursor_mm.allFinite() ? cursor_mm : grid.centre_mm()};
-    Preview& preview = job.load(settings, listener);
+    Preview& preview = job.load(*prepared, listener);
     const auto show = [&](Preview::Detail detail, const Progress& progress) {
         context.post([=, picture = preview.reconstruct(request, detail, progress), device = job.device().info()] {
             document->take_picture(picture, grid, device, detail == Preview::Detail::draft);
@@ -132,9 +133,28 @@ void ReconDocument::take_scan(std::shared_ptr<const Scan> scan, const QStringLis
     missing_geometry_ = missing;
     geometry_was_tried_ = true;
     if (!scan_) {
-        showing_ = volume_.is_empty() ? "" : "Out of date: the geometry is incomplete";
+        showing_ = volume_.is_empty() ? "" : "Out of date: the settings are incomplete or wrong";
     }
     Q_EMIT state_changed();
+}
+
+void ReconDocument::take_found(const ReconSettings& asked, const ReconSettings& settled) {
+    if (found_.take(asked, settled)) {
+        Q_EMIT values_found();
+    }
+}
+
+SettingValue ReconDocument::value_in_use(std::string_view name) const {
+    const std::optional<SettingValue> found = found_.value(name, settings());
+    return found ? *found : setting(name).value;
+}
+
+Document::Changes ReconDocument::completed(Changes changes) const {
+    return FoundSettings::pinned(std::move(changes), *this);
+}
+
+HounsfieldScale ReconDocument::scale() const {
+    return {.water = std::get<double>(value_in_use("water")), .air = std::get<double>(value_in_use("air-attenuation"))};
 }
 
 void ReconDocument::take_picture(const PreviewPicture& picture, const Grid& grid, const DeviceInfo& device,
@@ -147,7 +167,7 @@ void ReconDocument::take_picture(const PreviewPicture& picture, const Grid& grid
     if (!is_draft && (bin > 1 || views < projections_.count())) {
         showing_ += formatted(" from {} views, binned {} × {} to fit the device", views, bin, bin);
     }
-    volume_.show(picture.slices, grid, ValueScale::hounsfield(settings().water));
+    volume_.show(picture.slices, grid, ValueScale::hounsfield(scale()));
     set_performance(
         performance_of(device, picture.report, formatted("three slices in {:.0f} ms", 1e3 * picture.seconds)));
 }
@@ -167,16 +187,17 @@ std::shared_ptr<const ReconDocument::Result> ReconDocument::compute(const ReconS
                                                                     const ImageStack& stack,
                                                                     const JobListener& listener) {
     const Stopwatch stopwatch;
-    Scan scan = with_geometry(stack, settings.input, listener);
+    PreparedScan prepared = Preparation(stack).prepare(settings, listener);
+    const Scan& scan = prepared.scan;
     Volume volume(job_grid(settings.grid, scan.orbit, scan.coverage));
     const auto device = open_device(device_options(settings.compute)).device;
-    ReconRecord record = conetrack::reconstruct(settings, scan, *device, volume, listener);
+    ReconRecord record = conetrack::reconstruct(prepared, *device, volume, listener);
     const double updates = static_cast<double>(volume.grid().voxels()) * scan.geometry.view_count();
     const Performance performance =
         performance_of(device->info(), record.report,
                        formatted("{:.1f} billion voxel updates a second; the volume in {:.2f} s",
                                  updates / record.report.backprojection_seconds / 1e9, stopwatch.seconds()));
-    return std::make_shared<const Result>(settings, std::move(scan),
+    return std::make_shared<const Result>(settings, std::move(prepared),
                                           std::make_shared<const ShownVolume>(std::move(volume)), std::move(record),
                                           performance);
 }
@@ -198,9 +219,9 @@ void ReconDocument::export_volume(const std::filesystem::path& file) {
     named.output = file;
     named.preview.clear();
     job().start("Writing", [this, named, stack = stack_, ready = is_up_to_date() ? result_ : nullptr,
-                            index = history().index()](const Worker::Context& context) {
+                            index = history().index(), in_use = scale()](const Worker::Context& context) {
         const JobListener& listener = context.listener;
-        ReconOutputs outputs(named, ready ? ready->scan : with_geometry(stack, named.input, listener));
+        ReconOutputs outputs(named, ready ? ready->prepared.scan : Preparation(stack).place(named.input, listener));
         const auto result = ready ? ready : compute(named, stack, listener);
         if (!ready) {
             context.post([this, result] { take_result(result); });
@@ -208,7 +229,8 @@ void ReconDocument::export_volume(const std::filesystem::path& file) {
         listener.progress.report("Writing", 0);
         Volume copy(result->shown->volume.grid());
         std::ranges::copy(result->shown->volume.values(), copy.values().begin());
-        outputs.write(outputs.converted(std::move(copy)), result->record, listener.progress);
+        outputs.write(outputs.converted(std::move(copy), ready ? in_use : result->prepared.settings.hounsfield.scale()),
+                      result->record, listener.progress);
         context.post([this, index, file = named.output] {
             result_exported_ = true;
             mark_saved(index, file);

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "gui/models/document.h"
+#include "gui/models/found_settings.h"
 #include "gui/models/player.h"
 #include "gui/models/sinograms.h"
 #include "gui/models/volume_model.h"
@@ -15,13 +16,13 @@ namespace conetrack {
 /// A scan. Its views show a preview that follows the settings, or the volume while that is up to date.
 class ReconDocument final : public SettingsDocument<ReconSettings> {
 public:
-    /// `preview` has opened `stack`.
-    ReconDocument(ReconSettings settings, std::shared_ptr<PreviewJob> preview, ImageStack stack);
+    ReconDocument(ReconSettings settings, ImageStack stack);
     ~ReconDocument() override;
 
     [[nodiscard]] WorkKind kind() const override { return WorkKind::scan; }
     [[nodiscard]] std::filesystem::path input() const override { return settings().input.scan; }
     [[nodiscard]] bool has_unsaved_result() const override { return result_ && !result_exported_; }
+    [[nodiscard]] SettingValue value_in_use(std::string_view name) const override;
 
     [[nodiscard]] VolumeModel& volume() { return volume_; }
     [[nodiscard]] Player& projections() { return projections_; }
@@ -55,10 +56,14 @@ public:
     [[nodiscard]] const Sinograms* sinograms() const { return sinograms_.get(); }
     void read_sinograms();
 
+protected:
+    /// A change to one of the values that were found together keeps the others, and ends the search.
+    [[nodiscard]] Changes completed(Changes changes) const override;
+
 private:
     struct Result {
         ReconSettings settings;
-        Scan scan;
+        PreparedScan prepared;
         std::shared_ptr<const ShownVolume> shown;
         ReconRecord record;
         Performance performance;
@@ -72,12 +77,15 @@ private:
     static void run_preview(ReconDocument* document, PreviewJob& job, const ReconSettings& settings,
                             const Vector3& cursor_mm, const Worker::Context& context);
     void take_scan(std::shared_ptr<const Scan> scan, const QStringList& missing);
+    void take_found(const ReconSettings& asked, const ReconSettings& settled);
+    [[nodiscard]] HounsfieldScale scale() const;
     void take_picture(const PreviewPicture& picture, const Grid& grid, const DeviceInfo& device, bool is_draft);
     void take_result(std::shared_ptr<const Result> result);
 
     std::shared_ptr<PreviewJob> preview_;
     ImageStack stack_;
     std::shared_ptr<const Scan> scan_;
+    FoundSettings found_;
     QStringList missing_geometry_;
     bool geometry_was_tried_ = false;
     QString showing_;

@@ -22,9 +22,8 @@ using Maker = std::function<std::unique_ptr<Document>()>;
 
 Maker load(const ReconSettings& settings, const JobListener& listener) {
     check_settings(settings);
-    const auto preview = std::make_shared<PreviewJob>();
-    return [=, stack = preview->open(settings, listener)] {
-        return std::make_unique<ReconDocument>(settings, preview, stack);
+    return [=, stack = open_projections(settings.input, listener)] {
+        return std::make_unique<ReconDocument>(settings, stack);
     };
 }
 

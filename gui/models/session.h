@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "gui/models/document.h"
+#include "workflows/samples.h"
 
 namespace conetrack {
 

@@ -52,7 +52,8 @@ VolumeOnDisk VolumeOnDisk::read(const std::filesystem::path& path) {
     ValueScale scale;
     if (settings_command(record_file(path)) == ReconSettings::command) {
         const auto settings = read_settings<ReconSettings>(record_file(path));
-        scale = settings.hu ? ValueScale{.is_hu = true} : ValueScale::hounsfield(settings.water);
+        scale = settings.hu || is_directory(path) ? ValueScale{.is_hu = true}
+                                                  : ValueScale::hounsfield(settings.hounsfield.scale());
         if (settings.grid.frame == "iec") {
             volume.turn(lps_from_iec());
         }

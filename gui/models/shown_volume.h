@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "core/hounsfield.h"
 #include "core/slices.h"
 #include "gui/models/contrast.h"
 
@@ -14,7 +15,9 @@ struct ValueScale {
     double offset = 0;
     bool is_hu = false;
 
-    static ValueScale hounsfield(double water) { return {.gain = 1000 / water, .offset = -1000, .is_hu = true}; }
+    static ValueScale hounsfield(const HounsfieldScale& scale) {
+        return {.gain = scale.gain(), .offset = scale.offset(), .is_hu = true};
+    }
 
     [[nodiscard]] double shown(double stored) const { return gain * stored + offset; }
     [[nodiscard]] double stored(double shown) const { return (shown - offset) / gain; }

@@ -17,7 +17,9 @@ QString label_of(std::string_view name) {
 
 QString unit_of(const SettingInfo& info) {
     const QMap<QString, QString> units{{"MM", "mm"}, {"DEG", "°"}, {"PX", "px"}, {"S", "s"}, {"1/MM", "1/mm"}};
-    return info.name == "center" || info.name == "isocenter" ? "mm" : units.value(qt(info.unit).section('[', 0, 0));
+    return info.name == "center" || info.name == "isocenter" || info.name.ends_with("-at")
+               ? "mm"
+               : units.value(qt(info.unit).section('[', 0, 0));
 }
 
 QString help_of(const SettingInfo& info) {

@@ -45,8 +45,8 @@ void VolumeModel::take(const Slices& slices, const std::vector<float>& stored_sa
         cursor_mm_ = nearest_mm;
     }
     // Until the user chooses, a picture unlike the last, as from a corrected geometry, is fitted anew.
-    const double change = Contrast::fitted(sample_).window / contrast_.window;
-    if (is_first || (!display_is_chosen_ && (change > 2 || change < 0.5))) {
+    const double change = display_is_chosen_ ? 1 : Contrast::fitted(sample_).window / contrast_.window;
+    if (is_first || change > 2 || change < 0.5) {
         fit_contrast();
         const bool has_bone = scale_.is_hu && contrast_.high() > 300 && contrast_.high() < 1500;
         set_transfer(has_bone ? transfer_presets().front().points : transfer_for(contrast_));

@@ -27,7 +27,7 @@ protected:
     void paintEvent(QPaintEvent* /*event*/) override {
         const ScanSettings& input = document_->settings().input;
         const Scan* const scan = document_->scan();
-        const GantryPose* const pose = scan != nullptr && !scan->poses.empty() ? &scan->poses.front() : nullptr;
+        const bool is_read = scan != nullptr && !scan->source->form.empty();
         const double line = fontMetrics().height();
         const double half = (height() - 6 * line) / 2;
         const QPointF source(3 * line, 1.8 * line + half);
@@ -51,17 +51,17 @@ protected:
         const double arc_deg = input.step ? *input.step * document_->projections().count() : input.arc.value_or(360);
         paint_arc(painter, axis, 0.55 * half, std::clamp(arc_deg, -340.0, 340.0));
         label(painter, source - QPointF(0, 1.2 * line), "Source");
-        label(painter, axis - QPointF(0, 0.55 * half + line),
-              pose != nullptr ? "Axis" : formatted("Axis; arc {:g}°", arc_deg));
+        label(painter, axis - QPointF(0, 0.55 * half + line), is_read ? "Axis" : formatted("Axis; arc {:g}°", arc_deg));
         label(painter, panel - QPointF(0, half + 0.8 * line), "Panel");
         const auto& grid = document_->stack().grid;
         const std::optional<double> stored_pitch = grid ? std::optional(grid->spacing_mm.x()) : std::nullopt;
+        const std::optional<double> stated_pitch = input.pitch.empty() ? stored_pitch : input.pitch.front();
         label(painter, panel + QPointF(3.6 * line, 0),
-              "Pitch\n" + length_text(input.pitch.empty() ? stored_pitch : input.pitch.front()));
+              "Pitch\n" + length_text(is_read ? scan->geometry.views[0].column_step_mm.norm() : stated_pitch));
         dimension(painter, source.x(), axis.x(), height() - 2.4 * line,
-                  "SAD " + length_text(pose != nullptr ? pose->source_to_axis_mm : input.sad));
+                  "SAD " + length_text(is_read ? scan->source_to_axis_mm() : input.sad));
         dimension(painter, source.x(), panel.x(), height() - 0.7 * line,
-                  "SDD " + length_text(pose != nullptr ? pose->source_to_panel_mm : input.sdd));
+                  "SDD " + length_text(is_read ? scan->source_to_panel_mm() : input.sdd));
     }
 
 private:
@@ -117,20 +117,36 @@ FrameView* axis_view(ReconDocument& document) {
     return view;
 }
 
+void add_bare_geometry(SettingsForm& form, const ImageStack& stack) {
+    form.add("sad", "needed without a file");
+    form.add("sdd", "needed without a file");
+    form.add("pitch", stack.grid ? "from the images" : "needed");
+    form.add("arc", "360");
+    form.add("step", "from the arc");
+    form.add("start-angle", "0");
+    form.add("axis", stack.grid ? "as stored" : "up (usual)");
+    form.add("mirror");
+}
+
 }  // namespace
 
 Page* geometry_tab(Session& session, ReconDocument& document, std::function<void()> show_slices) {
     auto* file = new SettingsForm(document);
     file->add("geometry", "none");
     auto* numbers = new SettingsForm(document);
-    numbers->add("sad", "needed without a file");
-    numbers->add("sdd", "needed without a file");
-    numbers->add("pitch", document.stack().grid ? "from the images" : "needed");
-    numbers->add("arc", "360");
-    numbers->add("step", "from the arc");
-    numbers->add("start-angle", "0");
-    numbers->add("axis", document.stack().grid ? "as stored" : "up (usual)");
-    numbers->add("mirror");
+    const bool from_scanner = document.stack().scanner != nullptr;
+    if (from_scanner) {
+        for (const char* name : {"sad", "sdd", "pitch"}) {
+            numbers->add(name, "from the scanner");
+        }
+    } else {
+        add_bare_geometry(*numbers, document.stack());
+    }
+    auto* orientation = new SettingsForm(document);
+    orientation->add("patient-position", from_scanner ? "from the scanner, or HFS" : "HFS");
+    orientation->add("turn");
+    orientation->add("reverse", "Turns the other way");
+    orientation->add("flip", "Mirror along the axis");
     QLabel* status = plain_label({}, "Geometry status");
     QPushButton* done = main_button("Show slices", "See the preview for this geometry", std::move(show_slices));
     follow(document, &Document::state_changed, status, [=, &document] {
@@ -138,9 +154,8 @@ Page* geometry_tab(Session& session, ReconDocument& document, std::function<void
         const QStringList& missing = document.missing_geometry();
         done->setEnabled(scan != nullptr);
         if (scan != nullptr) {
-            status->setText(scan->geometry_file.empty()
-                                ? "The geometry is complete."
-                                : "Read from " + path_text(scan->geometry_file.filename()) + ".");
+            status->setText(scan->source->file.empty() ? "The geometry is complete."
+                                                       : "Read from " + path_text(scan->source->file.filename()) + ".");
         } else {
             status->setText(missing.isEmpty() ? "" : "Still to give: " + missing.join(", ") + ".");
         }
@@ -153,10 +168,11 @@ Page* geometry_tab(Session& session, ReconDocument& document, std::function<void
         {section("From a file", {file}),
          section("Or from numbers",
                  {numbers,
-                  faint_label(
-                      "Play the images: features circle round the dashed line "
-                      "if “Axis” is right. If only the middle of the slices gets sharp, change the sign of “Arc”.")}),
-         column_of({status, done}), section("Not a scan?", {row_of({instead, nullptr})})});
+                  faint_label(from_scanner ? "Numbers that you give replace the scanner's."
+                                           : "Play the images: features circle round the dashed line "
+                                             "if “Axis” is right. Its offset and tilt are then found in the images.")}),
+         column_of({status, done}), section("Orientation", {orientation}),
+         section("Not a scan?", {row_of({instead, nullptr})})});
     auto* page = new Page;
     auto* layout = new QHBoxLayout(page);
     layout->setContentsMargins(0, 4, 4, 2);

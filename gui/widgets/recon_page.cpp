@@ -11,6 +11,20 @@
 #include "gui/widgets/volume_views.h"
 
 namespace conetrack {
+namespace {
+
+QPushButton* measure_button(ReconDocument& document, const std::string& material, const QString& label) {
+    return button(label, "Measure " + qt(material) + " at the crosshair", [&document, material] {
+        const Vector3& cursor_mm = document.volume().cursor_mm();
+        if (cursor_mm.allFinite()) {
+            const Vector3 point =
+                document.settings().grid.frame == "iec" ? lps_from_iec().transpose() * cursor_mm : cursor_mm;
+            document.change({{material + "-at", std::vector(point.begin(), point.end())}});
+        }
+    });
+}
+
+}  // namespace
 
 ReconPage::ReconPage(Session& session, ReconDocument& document) : document_(&document) {
     auto* tabs = new QTabWidget;
@@ -66,8 +80,22 @@ QWidget* ReconPage::settings_bar(Session& session) {
     const double reach_px = std::max(10, document.projections().size().columns / 30);
     live->add_slider("axis-offset", -reach_px, reach_px, 0.05);
     live->add_slider("axis-tilt", -3, 3, 0.02);
+    live->add("find-axis", "Find the axis in the images");
     live->add("filter");
     live->add_slider("cutoff", 0.05, 1, 0.01);
+
+    auto* corrections = new SettingsForm(document);
+    corrections->add("rings", "Remove rings");
+    corrections->add_slider("hardening", 0, 0.2, 0.001);
+    corrections->add("find-hardening", "Fit the hardening");
+    corrections->add_slider("scatter", 0, 0.5, 0.002);
+    corrections->add("scatter-width");
+    corrections->add("find-scatter", "Fit the scatter");
+    corrections->add("water");
+    corrections->add("air-attenuation");
+    corrections->add("find-water", "Take the main material as water");
+    QWidget* measure =
+        row_of({measure_button(document, "water", "Water is here"), measure_button(document, "air", "Air is here")});
 
     auto* grid = new SettingsForm(document, {"size", "spacing"});
     grid->add("center", "0,0,0");
@@ -78,12 +106,13 @@ QWidget* ReconPage::settings_bar(Session& session) {
     auto* pixels = new SettingsForm(document, {"values"});
     pixels->add("flat", "none");
     pixels->add("dark", "none");
-    for (const char* name : {"air", "water", "precision", "frame", "threads", "no-extend", "no-mask"}) {
+    for (const char* name : {"air", "precision", "frame", "threads", "no-extend", "no-mask", "anonymize"}) {
         pixels->add(name);
     }
     return sidebar(38,
-                   {scan, section("Focus and sharpness", {live}), section("Volume", {grid, row_of({unit, whole})}),
-                    device_panel(session, document), folded_section("More settings", {pixels}), notes},
+                   {scan, section("Focus and sharpness", {live}), folded_section("Corrections", {corrections, measure}),
+                    section("Volume", {grid, row_of({unit, whole})}), device_panel(session, document),
+                    folded_section("More settings", {pixels}), notes},
                    actions());
 }
 
@@ -111,10 +140,10 @@ void ReconPage::run() {
 }
 
 void ReconPage::export_result() {
-    ask_for_output(
-        this, "Export the volume", "volume",
-        {"NIfTI (*.nii)", "Compressed NIfTI (*.nii.gz)", "MetaImage (*.mha)", "NRRD (*.nrrd)", "TIFF (*.tif)"},
-        [this](const std::filesystem::path& file) { document_->export_volume(file); });
+    ask_for_output(this, "Export the volume", "volume",
+                   {"NIfTI (*.nii)", "Compressed NIfTI (*.nii.gz)", "MetaImage (*.mha)", "NRRD (*.nrrd)",
+                    "TIFF (*.tif)", "DICOM series, as a folder (*.dcm)"},
+                   [this](const std::filesystem::path& file) { document_->export_volume(file); });
 }
 
 }  // namespace conetrack

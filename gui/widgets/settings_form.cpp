@@ -35,7 +35,9 @@ SettingsForm::SettingsForm(Document& document, std::initializer_list<std::string
 }
 
 void SettingsForm::observe(const std::string& name, const std::function<void(const SettingValue&)>& show) {
-    follow(*document_, &Document::settings_changed, this, [this, name, show] { show(document_->setting(name).value); });
+    const auto show_value = [this, name, show] { show(document_->value_in_use(name)); };
+    follow(*document_, &Document::settings_changed, this, show_value);
+    connect(document_, &Document::values_found, this, show_value);
 }
 
 void SettingsForm::add_row(const Setting& setting, QWidget* editor) {
@@ -92,7 +94,7 @@ QWidget* SettingsForm::line_edit(const Setting& setting, const QString& placehol
         } catch (const SettingError& error) {
             Q_EMIT document_->told(Severity::error, error.what());
         }
-        edit->setText(qt(setting_text(document_->setting(name).value)));
+        edit->setText(qt(setting_text(document_->value_in_use(name))));
     });
     observe(name, [edit](const SettingValue& value) {
         if (!edit->isModified()) {
@@ -131,16 +133,17 @@ void SettingsForm::add_slider(std::string_view name, double low, double high, do
     box->setObjectName(qt(name));
     box->setLocale(QLocale::c());
     box->setRange(std::max(setting.info.lowest, -9999.0), std::min(setting.info.highest, 9999.0));
+    const int decimals = step < 0.01 ? 4 : 2;
+    box->setDecimals(decimals);
     box->setSingleStep(step);
     box->setKeyboardTracking(false);
     add_row(setting, box);
     layout_->addRow(slider);
 
-    const auto drag_to = [this, key = std::string(name),
+    const auto drag_to = [this, key = std::string(name), scale = std::pow(10, decimals),
                           is_optional = !std::holds_alternative<double>(setting.value)](double number) {
-        const double rounded = std::round(100 * number) / 100;
-        const std::optional<double> given = rounded == 0 ? std::nullopt : std::optional(rounded);
-        document_->drag({{key, is_optional ? SettingValue(given) : SettingValue(rounded)}});
+        const double rounded = std::round(scale * number) / scale;
+        document_->drag({{key, is_optional ? SettingValue(std::optional(rounded)) : SettingValue(rounded)}});
     };
     connect(slider, &QSlider::valueChanged, this, [=](int position) { drag_to(position * step); });
     connect(box, &QDoubleSpinBox::valueChanged, this, drag_to);

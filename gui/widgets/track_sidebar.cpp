@@ -19,8 +19,7 @@ QWidget* sequence_section(TrackDocument& document) {
         return known ? formatted("{:.4g}, from the file", value) : "not known";
     };
     auto* form = new SettingsForm(document);
-    form->add("fps", from_file(stored.times_s.size() > 1,
-                               stored.times_s.size() > 1 ? (count - 1) / stored.times_s.back() : 0));
+    form->add("fps", from_file(stored.times_s.size() > 1, mean_frame_rate(stored.times_s).value_or(0)));
     form->add("pitch", from_file(stored.pitch_mm.has_value(), stored.pitch_mm.value_or(Vector2::Zero()).x()));
     return section("Sequence",
                    {plain_label(formatted("{} frames of {} × {} pixels.", count, panel.columns, panel.rows)), form});

@@ -8,6 +8,7 @@
 #include <atomic>
 
 #include "core/stopwatch.h"
+#include "kernels/correction/cpu_correction.h"
 #include "kernels/fbp/slabs.h"
 #include "kernels/row_filter/cpu_row_filter.h"
 
@@ -23,14 +24,16 @@ public:
           source_(&source),
           raw_(source.shape().view_bytes()),
           line_integrals_(source.shape().panel.pixels() + CpuRowFilter::overread),
+          correction_(target, plan.correction),
           row_filter_(target, plan.filter) {}
 
     /// Returns how many pixels were repaired.
     std::size_t run(int view, ColumnPanels& panels, int slot) {
         source_->read_view(view, raw_.span());
         const std::size_t repaired =
-            to_line_integrals(target_, plan_->calibration, source_->shape(), raw_.data(), line_integrals_.span());
+            to_line_integrals(target_, plan_->calibration, source_->shape(), view, raw_.data(), line_integrals_.span());
         check_usable(*source_, view, repaired);
+        correction_.run(line_integrals_.span());
         row_filter_.run(view, line_integrals_.data(), panels, slot);
         return repaired;
     }
@@ -41,6 +44,7 @@ private:
     const ProjectionSource* source_;
     Buffer<std::byte> raw_;
     Buffer<float> line_integrals_;
+    CpuCorrection correction_;
     CpuRowFilter row_filter_;
 };
 

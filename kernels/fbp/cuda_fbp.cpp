@@ -6,10 +6,12 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <utility>
 
 #include "core/stopwatch.h"
 #include "kernels/backprojection/cuda_backprojector.h"
+#include "kernels/correction/cuda_correction.h"
 #include "kernels/cuda/staging.h"
 #include "kernels/line_integrals/cuda_line_integrals.h"
 #include "kernels/row_filter/cuda_row_filter.h"
@@ -17,12 +19,13 @@
 namespace conetrack {
 namespace {
 
-/// The three kernels of one slab.
+/// The kernels of one slab.
 struct Stages {
     PanelStore store;
     std::string variant;
     double compile_seconds;
     CudaLineIntegrals line_integrals;
+    std::optional<CudaCorrection> correction;
     CudaRowFilter row_filter;
     CudaBackprojector backprojector;
 };
@@ -39,13 +42,20 @@ Stages build_stages(Gpu& gpu, const TuningStore& tuning, const FbpPlan& plan, co
     const Stopwatch compiling;
     tbb::parallel_invoke([&] { gpu.prepare(tiled.spec); },
                          [&] { gpu.prepare(CudaRowFilter::spec(plan.filter, store, filter.parameters)); },
-                         [&] { gpu.prepare(CudaLineIntegrals::spec(plan.calibration, shape)); });
+                         [&] { gpu.prepare(CudaLineIntegrals::spec(plan.calibration, shape)); },
+                         [&] {
+                             if (!plan.correction.is_empty()) {
+                                 gpu.prepare(CudaCorrection::spec(plan.correction));
+                             }
+                         });
     return {
         .store = store,
         .variant = fmt::format("{}, {}, {}, {}", describe(store.layout), gpu.specialises() ? "specialised" : "generic",
                                describe(tile.origin), tile.parameters.empty() ? "direct" : describe(tile.parameters)),
         .compile_seconds = compiling.seconds(),
         .line_integrals = CudaLineIntegrals(gpu, plan.calibration, shape),
+        .correction = plan.correction.is_empty() ? std::nullopt
+                                                 : std::optional(CudaCorrection(gpu, plan.correction, batch_views)),
         .row_filter = CudaRowFilter(gpu, plan.filter, store, batch_views, filter.parameters),
         .backprojector = CudaBackprojector(gpu, slab, store, tiled)};
 }
@@ -126,9 +136,12 @@ private:
     }
 
     void run_batch(int half, int first_view, int views) {
-        stages_->line_integrals.run(work_, raw_.at(half).address(), views, line_integrals_.address(), peak_.address(),
-                                    repair_counts_.address() + first_view * sizeof(std::uint32_t));
+        stages_->line_integrals.run(work_, raw_.at(half).address(), first_view, views, line_integrals_.address(),
+                                    peak_.address(), repair_counts_.address() + first_view * sizeof(std::uint32_t));
         work_.record(consumed_.at(half));
+        if (const auto& correction = stages_->correction) {
+            correction->run(work_, line_integrals_.address(), views, line_integrals_.address(), peak_.address());
+        }
         stages_->row_filter.run(work_, line_integrals_.address(), first_view, views, peak_.address(),
                                 panels_.address());
         const auto& [start, end] = timings_.emplace_back(Event(gpu_->driver(), true), Event(gpu_->driver(), true));

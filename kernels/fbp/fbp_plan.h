@@ -5,6 +5,7 @@
 #include <string>
 
 #include "kernels/backprojection/backprojection_plan.h"
+#include "kernels/correction/correction_plan.h"
 #include "kernels/line_integrals/line_integrals.h"
 #include "kernels/row_filter/row_filter_plan.h"
 
@@ -16,6 +17,7 @@ enum class Precision : std::uint8_t { half, full };
 /// A filtered backprojection as plain numbers, the same for every device.
 struct FbpPlan {
     PixelCalibration calibration;
+    CorrectionPlan correction{};
     RowFilterPlan filter;
     BackprojectionPlan backprojection;
     Precision precision = Precision::half;

@@ -13,7 +13,8 @@ LineIntegralShape shape_of(const PixelCalibration& calibration, PanelSize panel)
             .rows = panel.rows,
             .take_log = calibration.take_log ? 1 : 0,
             .has_dark = calibration.dark.empty() ? 0 : 1,
-            .has_offset = calibration.offset.empty() ? 0 : 1};
+            .has_offset = calibration.offset.empty() ? 0 : 1,
+            .has_views = calibration.views.empty() ? 0 : 1};
 }
 
 }  // namespace
@@ -30,16 +31,17 @@ CudaLineIntegrals::CudaLineIntegrals(Gpu& gpu, const PixelCalibration& calibrati
     : shape_(shape_of(calibration, shape.panel)),
       kernel_(gpu.kernel(spec(calibration, shape), "to_line_integrals")),
       dark_(gpu.upload(calibration.dark)),
-      offset_(gpu.upload(calibration.offset)) {}
+      offset_(gpu.upload(calibration.offset)),
+      views_(gpu.upload(calibration.views)) {}
 
-void CudaLineIntegrals::run(const Stream& stream, CUdeviceptr raw, int views, CUdeviceptr line_integrals,
-                            CUdeviceptr peak, CUdeviceptr repair_counts) const {
+void CudaLineIntegrals::run(const Stream& stream, CUdeviceptr raw, int first_view, int views,
+                            CUdeviceptr line_integrals, CUdeviceptr peak, CUdeviceptr repair_counts) const {
     stream.zero(peak, sizeof(float));
     const Launch launch{
         .blocks = {divide_up(shape_.columns, block_threads), divide_up(shape_.rows, rows_per_thread), views},
         .threads = block_threads};
-    stream.launch(kernel_, launch, shape_, raw, dark_.address(), offset_.address(), line_integrals, peak,
-                  repair_counts);
+    stream.launch(kernel_, launch, shape_, raw, dark_.address(), offset_.address(),
+                  views_.address() + first_view * sizeof(ViewAir), line_integrals, peak, repair_counts);
 }
 
 }  // namespace conetrack

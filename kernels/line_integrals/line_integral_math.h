@@ -11,6 +11,14 @@ inline bool is_usable(float line_integral) {
     return fabsf(line_integral) < largest_line_integral;
 }
 
+/// How one view's air differs from the first panel of offsets.
+struct ViewAir {
+    int panel = 0;
+    int next_panel = 0;
+    float blend = 0;  ///< The share of `next_panel`.
+    float log_exposure = 0;
+};
+
 /// A stored image and what turns it into line integrals. See PixelCalibration.
 template <class Pixel>
 struct RawView {
@@ -20,11 +28,22 @@ struct RawView {
     int columns;
     int rows;
     bool take_log;
+    ViewAir air;
+
+    [[nodiscard]] const float* offsets(int panel) const {
+        return offset + static_cast<long long>(panel) * columns * rows;
+    }
+
+    [[nodiscard]] float offset_at(int index) const {
+        const float first = offset != nullptr ? offsets(air.panel)[index] : 0;
+        return air.log_exposure +
+               (air.blend != 0 ? first + air.blend * (offsets(air.next_panel)[index] - first) : first);
+    }
 
     [[nodiscard]] float line_integral(int column, int row) const {
         const int index = row * columns + column;
         const float signal = static_cast<float>(pixels[index]) - (dark != nullptr ? dark[index] : 0);
-        return (offset != nullptr ? offset[index] : 0) + (take_log ? -logf(signal) : signal);
+        return offset_at(index) + (take_log ? -logf(signal) : signal);
     }
 
     /// Interpolates between the nearest usable pixels to the left, right, top and bottom.
@@ -61,6 +80,7 @@ struct LineIntegralShape {
     int take_log;
     int has_dark;
     int has_offset;
+    int has_views;
 };
 
 }  // namespace conetrack

@@ -1,3 +1,4 @@
+#include "kernels/cuda/peak.cuh"
 #include "kernels/line_integrals/line_integral_math.h"
 #include "specialisation.h"
 
@@ -16,7 +17,8 @@ using Pixel = PixelOf<pixel_bytes == 2>::Type;
 // Also finds the batch's largest magnitude, which scales the half-precision panels, and counts repairs per view.
 extern "C" __global__ void __launch_bounds__(block_threads)
     to_line_integrals(LineIntegralShape shape_argument, const Pixel* __restrict__ raw, const float* __restrict__ dark,
-                      const float* __restrict__ offset, float* __restrict__ out, float* peak, unsigned* unusable) {
+                      const float* __restrict__ offset, const ViewAir* __restrict__ views, float* __restrict__ out,
+                      float* peak, unsigned* unusable) {
     const LineIntegralShape shape = known(shape_argument);
     const size_t first_pixel = size_t(blockIdx.z) * shape.columns * shape.rows;
     const RawView<Pixel> view{raw + first_pixel,
@@ -24,7 +26,8 @@ extern "C" __global__ void __launch_bounds__(block_threads)
                               shape.has_offset ? offset : nullptr,
                               shape.columns,
                               shape.rows,
-                              shape.take_log != 0};
+                              shape.take_log != 0,
+                              shape.has_views ? views[blockIdx.z] : ViewAir()};
     const int column = blockIdx.x * block_threads + threadIdx.x;
     const int first_row = blockIdx.y * rows_per_thread;
 
@@ -56,12 +59,5 @@ extern "C" __global__ void __launch_bounds__(block_threads)
         target[k * shape.columns] = value;
         largest = fmaxf(largest, fabsf(value));
     }
-
-    for (int lanes = 16; lanes > 0; lanes /= 2) {
-        largest = fmaxf(largest, __shfl_xor_sync(~0U, largest, lanes));
-    }
-    // Non-negative floats order as their bits do. A stale peak only costs a needless atomic.
-    if (threadIdx.x % 32 == 0 && largest > *peak) {
-        atomicMax(reinterpret_cast<int*>(peak), __float_as_int(largest));
-    }
+    raise_peak(peak, largest);
 }

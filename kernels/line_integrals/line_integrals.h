@@ -15,16 +15,18 @@ namespace conetrack {
 struct PixelCalibration {
     bool take_log = false;
     std::vector<float> dark;
-    std::vector<float> offset;
+    std::vector<float> offset;     ///< One panel, or several among which `views` choose.
+    std::vector<ViewAir> views{};  ///< Empty if all are alike.
 
     template <class Pixel>
-    [[nodiscard]] RawView<Pixel> applied_to(const Pixel* pixels, PanelSize panel) const {
+    [[nodiscard]] RawView<Pixel> applied_to(const Pixel* pixels, PanelSize panel, int view) const {
         return {.pixels = pixels,
                 .dark = dark.empty() ? nullptr : dark.data(),
                 .offset = offset.empty() ? nullptr : offset.data(),
                 .columns = panel.columns,
                 .rows = panel.rows,
-                .take_log = take_log};
+                .take_log = take_log,
+                .air = views.empty() ? ViewAir() : views[view]};
     }
 };
 
@@ -32,7 +34,7 @@ struct PixelCalibration {
 void check_usable(const ProjectionSource& source, int view, std::size_t unusable_pixels);
 
 /// Converts one stored view on the CPU, and returns how many pixels had to be repaired.
-std::size_t to_line_integrals(SimdTarget target, const PixelCalibration& calibration, const StackShape& shape,
+std::size_t to_line_integrals(SimdTarget target, const PixelCalibration& calibration, const StackShape& shape, int view,
                               const void* pixels, std::span<float> line_integrals);
 
 }  // namespace conetrack

@@ -55,8 +55,14 @@ std::size_t convert(const RawView<Pixel> view, float* out) {
             value = hn::Neg(hn::Log(floats, value));
         }
         if (view.offset != nullptr) {
-            value = hn::Add(value, hn::LoadU(floats, view.offset + index));
+            const auto first = hn::LoadU(floats, view.offsets(view.air.panel) + index);
+            value = hn::Add(value, first);
+            if (view.air.blend != 0) {
+                const auto next = hn::LoadU(floats, view.offsets(view.air.next_panel) + index);
+                value = hn::MulAdd(hn::Set(floats, view.air.blend), hn::Sub(next, first), value);
+            }
         }
+        value = hn::Add(value, hn::Set(floats, view.air.log_exposure));
         hn::StoreU(value, floats, out + index);
         if (!usable || !hn::AllTrue(floats, hn::Lt(hn::Abs(value), hn::Set(floats, largest_line_integral)))) {
             convert_singly(index, index + lanes);
@@ -66,11 +72,12 @@ std::size_t convert(const RawView<Pixel> view, float* out) {
     return repaired;
 }
 
-std::size_t convert_view(const PixelCalibration& calibration, const StackShape& shape, const void* pixels, float* out) {
+std::size_t convert_view(const PixelCalibration& calibration, const StackShape& shape, int view, const void* pixels,
+                         float* out) {
     if (shape.pixel_type == PixelType::uint16) {
-        return convert(calibration.applied_to(static_cast<const std::uint16_t*>(pixels), shape.panel), out);
+        return convert(calibration.applied_to(static_cast<const std::uint16_t*>(pixels), shape.panel, view), out);
     }
-    return convert(calibration.applied_to(static_cast<const float*>(pixels), shape.panel), out);
+    return convert(calibration.applied_to(static_cast<const float*>(pixels), shape.panel, view), out);
 }
 
 }  // namespace
@@ -80,9 +87,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace conetrack {
 
-std::size_t to_line_integrals(SimdTarget target, const PixelCalibration& calibration, const StackShape& shape,
+std::size_t to_line_integrals(SimdTarget target, const PixelCalibration& calibration, const StackShape& shape, int view,
                               const void* pixels, std::span<float> line_integrals) {
-    return CONETRACK_FOR_TARGET(target, convert_view)(calibration, shape, pixels, line_integrals.data());
+    return CONETRACK_FOR_TARGET(target, convert_view)(calibration, shape, view, pixels, line_integrals.data());
 }
 
 }  // namespace conetrack

@@ -21,6 +21,9 @@ public:
     void run(const Stream& stream, CUdeviceptr line_integrals, int first_view, int views, CUdeviceptr peak,
              CUdeviceptr panels) const;
 
+    /// `run` is fastest for a multiple of this many views.
+    [[nodiscard]] int chunk_views() const { return chunk_views_; }
+
 private:
     [[nodiscard]] Launch launch_over(int columns, int rows, int views) const;
 

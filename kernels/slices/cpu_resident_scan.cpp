@@ -4,6 +4,7 @@
 #include <oneapi/tbb/enumerable_thread_specific.h>
 
 #include "core/stopwatch.h"
+#include "kernels/correction/cpu_correction.h"
 #include "kernels/cpu/parallel.h"
 #include "kernels/row_filter/cpu_row_filter.h"
 
@@ -21,16 +22,31 @@ public:
                        [&](int view) { line_integrals.read_as_float(view, pixels_of_view(view)); });
     }
 
-    void filter(const RowFilterPlan& plan, const Progress& progress) override {
+    void filter(const CorrectionPlan& correction, const RowFilterPlan& plan, const Progress& progress) override {
         const PanelSize size{.columns = plan.filtered_columns, .rows = plan.panel.rows};
         if (!panels_ || panels_->stack().panel != size) {
             panels_.reset();
             panels_ = std::make_unique<ColumnPanels>(size, shape_.views);
         }
-        tbb::enumerable_thread_specific<CpuRowFilter> filters([&] { return CpuRowFilter(target_, plan); });
+        struct Stages {
+            Buffer<float> corrected;
+            CpuCorrection correction;
+            CpuRowFilter filter;
+        };
+        tbb::enumerable_thread_specific<Stages> stages([&] {
+            return Stages{.corrected = Buffer<float>(shape_.panel.pixels() + CpuRowFilter::overread),
+                          .correction = CpuCorrection(target_, correction),
+                          .filter = CpuRowFilter(target_, plan)};
+        });
         for_each_index(shape_.views, [&](int view) {
             progress.throw_if_cancelled();
-            filters.local().run(view, pixels_of_view(view).data(), *panels_, view);
+            Stages& own = stages.local();
+            if (!correction.is_empty()) {
+                std::ranges::copy(pixels_of_view(view), own.corrected.data());
+                own.correction.run(own.corrected.span());
+            }
+            own.filter.run(view, correction.is_empty() ? pixels_of_view(view).data() : own.corrected.data(), *panels_,
+                           view);
         });
     }
 

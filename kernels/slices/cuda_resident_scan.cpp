@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/stopwatch.h"
+#include "kernels/correction/cuda_correction.h"
 #include "kernels/cuda/staging.h"
 #include "kernels/row_filter/cuda_row_filter.h"
 
@@ -36,7 +37,7 @@ public:
         stream_.finish();
     }
 
-    void filter(const RowFilterPlan& plan, const Progress& /*progress*/) override {
+    void filter(const CorrectionPlan& correction, const RowFilterPlan& plan, const Progress& /*progress*/) override {
         const auto store =
             PanelStore::of({.columns = plan.filtered_columns, .rows = plan.panel.rows}, SampleLayout::float32, 1);
         if (store.view_bytes() != store_.view_bytes()) {
@@ -49,9 +50,16 @@ public:
         const Stopwatch compiling;
         gpu_->prepare(CudaRowFilter::spec(plan, store_, choice.parameters));
         gpu_->prepare(slices_spec());
+        if (!correction.is_empty()) {
+            gpu_->prepare(CudaCorrection::spec(correction));
+        }
         report_.compile_seconds += compiling.seconds();
         report_.variant = fmt::format("slices, float32; filter {}", describe(choice.origin));
         const CudaRowFilter filter(*gpu_, plan, store_, views_, choice.parameters);
+        if (!correction.is_empty()) {
+            correct_and_filter(correction, filter);
+            return;
+        }
         filter.run(stream_, values_.address(), 0, views_, peak_.address(), panels_.address());
         stream_.finish();
     }
@@ -89,6 +97,21 @@ public:
     [[nodiscard]] FbpReport report() const override { return report_; }
 
 private:
+    void correct_and_filter(const CorrectionPlan& plan, const CudaRowFilter& filter) {
+        // Scatter takes one block a view, so a batch should about fill the GPU.
+        const int batch_views = std::min(round_up(std::clamp(views_ / 6, 1, 128), filter.chunk_views()), views_);
+        const std::size_t view_bytes = plan.panel.pixels() * sizeof(float);
+        const DeviceBuffer corrected = gpu_->allocate(batch_views * view_bytes);
+        const CudaCorrection correction(*gpu_, plan, batch_views);
+        for (int first = 0; first < views_; first += batch_views) {
+            const int count = std::min(batch_views, views_ - first);
+            correction.run(stream_, values_.address() + first * view_bytes, count, corrected.address(), 0);
+            filter.run(stream_, corrected.address(), first, count, peak_.address(),
+                       panels_.address() + first * store_.view_bytes());
+        }
+        stream_.finish();
+    }
+
     Gpu* gpu_;
     const TuningStore* tuning_;
     int views_;

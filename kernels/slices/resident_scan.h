@@ -15,8 +15,8 @@ class ResidentScan {
 public:
     virtual ~ResidentScan() = default;
 
-    /// Filters every view, and keeps the result.
-    virtual void filter(const RowFilterPlan& plan, const Progress& progress) = 0;
+    /// Corrects and filters every view, and keeps the result beside the line integrals as they were.
+    virtual void filter(const CorrectionPlan& correction, const RowFilterPlan& plan, const Progress& progress) = 0;
 
     /// From the last `filter`, which must have run to its end.
     virtual SliceImages backproject(const BackprojectionPlan& plan, const VoxelIndex& through,

@@ -46,10 +46,8 @@ class Track:
 def element(tag, kind, value):
     if kind == "SQ":
         value = b"".join(struct.pack("<HHI", 0xFFFE, 0xE000, len(item)) + item for item in map(elements, value))
-    elif kind == "US":
-        value = struct.pack("<H", value)
-    elif kind == "FL":
-        value = struct.pack("<f", value)
+    elif kind in ("US", "SS", "FL"):
+        value = struct.pack({"US": "<H", "SS": "<h", "FL": "<f"}[kind], value)
     elif kind != "OW":
         value = "\\".join(map(str, np.ravel(value))).encode()
         value += (b"\0" if kind == "UI" else b" ") * (len(value) % 2)

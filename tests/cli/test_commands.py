@@ -37,7 +37,7 @@ def test_noise_is_poisson_and_seeded(conetrack):
 
 
 def test_simulate_spares_a_real_scan(conetrack, rtk_scan):
-    conetrack.refuses("simulate", "-o", ".", *SMALL_SCAN, saying=["not simulated"])
+    conetrack.refuses("simulate", "-o", ".", *SMALL_SCAN, saying=["did not write"])
 
 
 def test_compare_gives_exact_statistics(conetrack):

@@ -121,7 +121,7 @@ def test_a_geometry_saved_on_windows_is_the_same(conetrack, rtk_scan, encoding):
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ("<Projection><GantryAngle>8.0</GantryAngle></Projection>", "", "has 90 images, but ./geometry.xml has 89"),
+        ("<Projection><GantryAngle>8.0</GantryAngle></Projection>", "", "has 90 images, but geometry.xml has 89"),
         ("</RTKThreeDCircularGeometry>", "", "not complete XML"),
         (">8.0<", ">8,5<", "view 2: <GantryAngle> should hold a number"),
         (">8.0<", ">nan<", "view 2: <GantryAngle> should hold a number"),

@@ -1,3 +1,4 @@
+#include <QDoubleSpinBox>
 
 #include "gui/models/recon_document.h"
 #include "gui/models/track_document.h"
@@ -19,7 +20,7 @@ protected:
     static std::filesystem::path data_folder() { return qEnvironmentVariable("CONETRACK_TEST_DATA").toStdString(); }
 };
 
-TEST_F(RealData, TheOffsetSliderBringsTheCylinderIntoFocus) {
+TEST_F(RealData, TheCylinderComesIntoFocusByItself) {
     drop(data_folder() / "cylinder-scan" / "proj");
     screenshot("cylinder-form");
     type("sad", "308.7");
@@ -29,26 +30,21 @@ TEST_F(RealData, TheOffsetSliderBringsTheCylinderIntoFocus) {
     choose("axis", "right");
     screenshot("cylinder-form-filled");
     click("Show slices");
-    type("axis-offset", "-3");
-    screenshot("cylinder-blurred");
-
+    settle();
     auto& scan = document<ReconDocument>();
-    choose("filter", "hann");
-    type("cutoff", "0.5");
-    scan.volume().set_cursor({0, 0, -12});
-    std::map<float, double> offset_by_sharpness;
-    for (int step = 0; step < 22; ++step) {
-        QTest::keyClick(&find("axis-offset slider"), Qt::Key_PageUp);
+    scan.volume().set_cursor({0, 0, 18});
+    const auto contrast = [&] {
         settle();
-        const Image middle = scan.volume().picture(Anatomical::axial).values.block(70, 70, 190, 190);
-        offset_by_sharpness[(middle.topRows(188) - middle.bottomRows(188)).square().square().mean()] =
-            scan.settings().input.axis_offset.value_or(0);
-    }
-    // A bead lies in this slice, and a fit to the beads' tracks puts the axis at row 179.35.
-    const double sharpest = offset_by_sharpness.rbegin()->second;
-    EXPECT_NEAR(sharpest, 4.85, 1);
-    type("axis-offset", QString::number(sharpest));
+        const Image middle = scan.volume().picture(Anatomical::axial).values.block(60, 60, 210, 210);
+        return (middle - middle.mean()).square().mean();
+    };
+    choose("filter", "hann");
+    const float sharp = contrast();
+    EXPECT_NEAR(find<QDoubleSpinBox>("axis-offset").value(), 2.2, 0.3);
     screenshot("cylinder-sharp");
+    type("axis-offset", "-3");
+    EXPECT_GT(sharp, 1.1 * contrast());
+    screenshot("cylinder-blurred");
     show_tab(1);
     wait_until([&] { return scan.sinograms() != nullptr; });
     screenshot("cylinder-projections");

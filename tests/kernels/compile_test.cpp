@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <oneapi/tbb/parallel_for_each.h>
 
+#include "kernels/correction/cuda_correction.h"
 #include "kernels/correlation/product_plan.h"
 #include "kernels/fbp/cuda_fbp.h"
 #include "kernels/line_integrals/cuda_line_integrals.h"
@@ -71,8 +72,11 @@ TEST_P(Architecture, CompilesItsDefaultsWithoutSpills) {
         }
     }
     specs.push_back(CudaLineIntegrals::spec({}, {.panel = plan.filter.panel, .pixel_type = PixelType::float32}));
-    specs.push_back(CudaLineIntegrals::spec({.take_log = true, .dark = {0}, .offset = {0}},
+    specs.push_back(CudaLineIntegrals::spec({.take_log = true, .dark = {0}, .offset = {0}, .views = {{}}},
                                             {.panel = plan.filter.panel, .pixel_type = PixelType::uint16}));
+    specs.push_back(CudaCorrection::spec(plan_correction({.hardening = 0.1}, on_test_panel(circle(9)))));
+    specs.push_back(
+        CudaCorrection::spec(plan_correction({.scatter = 0.1}, on_test_panel(circle(9), plan.filter.panel))));
     for (const auto& poses : {circle(9), wobbly_circle(9)}) {
         const ProjectionPlan projection(Grid::centred({512, 512, 512}, Vector3::Constant(0.5)), on_test_panel(poses));
         specs.push_back(projection.spec(projection.search_space().default_choice));

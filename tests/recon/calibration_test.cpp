@@ -23,7 +23,7 @@ struct HeadScan {
         std::vector<std::uint16_t> result(line_integrals.size());
         for (std::size_t index = 0; index < result.size(); ++index) {
             const float dark = response.dark.empty() ? 0 : response.dark[index % pixels];
-            const float flat = response.flat.empty() ? 60000 : response.flat[index % pixels];
+            const float flat = response.flats.empty() ? 60000 : response.flats[0].pixels[index % pixels];
             result[index] =
                 static_cast<std::uint16_t>(std::lround(dark + (flat - dark) * std::exp(-line_integrals[index])));
         }
@@ -43,7 +43,7 @@ struct HeadScan {
 };
 
 DetectorResponse bare_intensities() {
-    return {.intensities = true, .dark = {}, .flat = {}, .air_level = {}};
+    return {.intensities = true, .dark = {}, .flats = {}, .air_level = {}};
 }
 
 class Pixels : public OnEveryDevice {
@@ -61,11 +61,38 @@ protected:
 
 TEST_P(Pixels, FlatAndDarkUndoAnUnevenDetector) {
     DetectorResponse response = bare_intensities();
+    response.flats.resize(1);
     for (std::size_t pixel = 0; pixel < scan.pixels; ++pixel) {
         response.dark.push_back(static_cast<float>(500 + pixel * 37 % 200));
-        response.flat.push_back(static_cast<float>(45000 + pixel * 7919 % 15000));
+        response.flats[0].pixels.push_back(static_cast<float>(45000 + pixel * 7919 % 15000));
     }
     EXPECT_LT(error_hu(ArraySource(scan.geometry.panel, scan.counts(response)), response), 1);
+}
+
+TEST_P(Pixels, AirFollowsTheAngleAndTheExposure) {
+    // A bowtie's shadow that drifts with the gantry, in a straight line from each flat to the next.
+    const auto air = [&](std::size_t pixel, double angle_deg) {
+        const double drift = std::abs(std::remainder(angle_deg - 30, 360)) / 180;
+        return 1000 * std::exp(drift * static_cast<double>(pixel % scan.geometry.panel.columns) / 200);
+    };
+    DetectorResponse response = bare_intensities();
+    for (const double angle_deg : {120, -60, 30, 210}) {
+        Flat& flat =
+            response.flats.emplace_back(Flat{.pixels = {}, .angle_deg = angle_deg, .exposure = 100 + angle_deg});
+        for (std::size_t pixel = 0; pixel < scan.pixels; ++pixel) {
+            flat.pixels.push_back(static_cast<float>(flat.exposure * air(pixel, angle_deg)));
+        }
+    }
+    std::vector<float> intensities;
+    for (int view = 0; view < scan.geometry.view_count(); ++view) {
+        response.angles_deg.push_back(4 * view);
+        response.exposures.push_back(50 + view * 37 % 20);
+        for (std::size_t pixel = 0; pixel < scan.pixels; ++pixel) {
+            intensities.push_back(static_cast<float>(response.exposures.back() * air(pixel, 4 * view) *
+                                                     std::exp(-scan.line_integrals[intensities.size()])));
+        }
+    }
+    EXPECT_LT(error_hu(ArraySource(scan.geometry.panel, intensities), response), 0.3);
 }
 
 TEST_P(Pixels, DeadAndStuckCountsDoNotSpoilTheVolume) {

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "recon/calibration.h"
+#include "workflows/scan.h"
+
+namespace conetrack {
+
+/// From the settings, and where they are silent from the scanner's files or the images. Uses the current oneTBB arena.
+Calibration calibrate(const PixelSettings& settings, const Scan& scan, const std::filesystem::path& scan_path,
+                      const JobListener& listener);
+
+/// Every file that the scan and its calibration are read from.
+std::vector<std::filesystem::path> inputs_of(const PixelSettings& settings, const Scan& scan);
+
+}  // namespace conetrack
