@@ -12,6 +12,7 @@ target_link_libraries(conetrack_simulation PUBLIC conetrack::core)
 
 conetrack_library(datasets
   binary_file.cpp
+  dicom_check.cpp
   dicom_header.cpp
   dicom_series.cpp
   frames/frame.cpp

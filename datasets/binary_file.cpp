@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <system_error>
 #include <utility>
@@ -49,6 +50,18 @@ void BinaryFile::read(std::size_t offset, std::span<std::byte> bytes) const {
         bytes = bytes.subspan(count);
         offset += count;
     }
+}
+
+bool BinaryFile::is_zero(std::size_t offset, std::size_t count) const {
+    for (std::size_t piece = 256; count > 0; piece = 1U << 20U) {
+        const std::vector part = bytes(offset, std::min(piece, count));
+        if (std::ranges::any_of(part, [](std::byte value) { return value != std::byte{}; })) {
+            return false;
+        }
+        offset += part.size();
+        count -= part.size();
+    }
+    return true;
 }
 
 std::vector<std::byte> BinaryFile::bytes(std::size_t offset, std::size_t count, std::size_t spare) const {

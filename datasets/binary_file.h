@@ -30,6 +30,9 @@ public:
         return value;
     }
 
+    /// Quick unless the bytes start with many zeros.
+    [[nodiscard]] bool is_zero(std::size_t offset, std::size_t count) const;
+
     void check_holds(std::size_t offset, std::size_t count) const;
 
 private:

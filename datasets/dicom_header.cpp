@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "core/error.h"
+#include "datasets/dicom_check.h"
 #include "datasets/dicom_tags.h"
 
 namespace conetrack {
@@ -28,11 +29,12 @@ std::optional<Value> binary_value(std::string_view bytes) {
 }  // namespace
 
 std::optional<DicomHeader> DicomHeader::read(const std::filesystem::path& file) {
+    if (!is_sound_dicom(file)) {
+        return std::nullopt;
+    }
     gdcm::Reader reader;
     reader.SetFileName(file.c_str());
-    const gdcm::Tag pixels(0x7FE0, 0x0010);
-    if (std::error_code absent;
-        !std::filesystem::is_regular_file(file, absent) || !reader.CanRead() || !reader.ReadUpToTag(pixels, {pixels})) {
+    if (const gdcm::Tag pixels(0x7FE0, 0x0010); !reader.CanRead() || !reader.ReadUpToTag(pixels, {pixels})) {
         return std::nullopt;
     }
     DicomHeader header;

@@ -17,6 +17,7 @@
 #include <regex>
 
 #include "core/error.h"
+#include "datasets/dicom_check.h"
 #include "datasets/file_names.h"
 #include "datasets/stored_bytes.h"
 
@@ -74,9 +75,10 @@ void read_nifti(itk::ImageIOBase& io, std::span<std::byte> pixels) {
 }  // namespace
 
 itk::ImageIOBase::Pointer itk_reader_for(const std::filesystem::path& file) {
-    return first_that_reads<itk::MetaImageIO, itk::PNGImageIO, itk::TIFFImageIO, itk::NrrdImageIO, itk::NiftiImageIO,
-                            itk::VTKImageIO, itk::GiplImageIO, itk::MRCImageIO, itk::HDF5ImageIO, itk::GDCMImageIO>(
-        file);
+    const auto io =
+        first_that_reads<itk::MetaImageIO, itk::PNGImageIO, itk::TIFFImageIO, itk::NrrdImageIO, itk::NiftiImageIO,
+                         itk::VTKImageIO, itk::GiplImageIO, itk::MRCImageIO, itk::HDF5ImageIO>(file);
+    return io.IsNull() && is_sound_dicom(file) ? first_that_reads<itk::GDCMImageIO>(file) : io;
 }
 
 void itk_read(itk::ImageIOBase& io, std::span<std::byte> pixels) {

@@ -1,10 +1,14 @@
 #include "recon/coarse_scan.h"
 
+#include <oneapi/tbb/enumerable_thread_specific.h>
+
+#include <Eigen/Geometry>
 #include <algorithm>
 #include <numeric>
 #include <utility>
 
 #include "core/numbers.h"
+#include "kernels/correction/cpu_correction.h"
 #include "kernels/cpu/parallel.h"
 
 namespace conetrack {
@@ -26,6 +30,27 @@ Sampling coarse_sampling(const StackShape& shape) {
     return sampling;
 }
 
+/// The whole width of the panel, and as much of its height as the grid's shadow needs.
+Eigen::AlignedBox2i band_that_sees(const ScanGeometry& geometry, const Grid& grid) {
+    const Orbit orbit = fit_orbit(geometry);
+    const int along = axis_lies_along_rows(geometry.views.front(), orbit) ? 0 : 1;
+    const Eigen::AlignedBox3d indices(Vector3::Zero(), as_vector(grid.size) - Vector3::Ones());
+    Eigen::AlignedBox2d shadow;
+    for (const ViewGeometry& view : geometry.views) {
+        for (int corner = 0; corner < 8; ++corner) {
+            shadow.extend(
+                view.project(grid.position_mm(indices.corner(static_cast<Eigen::AlignedBox3d::CornerType>(corner)))));
+        }
+    }
+    constexpr double margin_px = 4;
+    Eigen::AlignedBox2i band(Eigen::Vector2i::Zero(),
+                             Eigen::Vector2i(geometry.panel.columns - 1, geometry.panel.rows - 1));
+    const double last = band.max()[along];
+    band.min()[along] = static_cast<int>(std::clamp(shadow.min()[along] - margin_px, 0.0, last));
+    band.max()[along] = static_cast<int>(std::clamp(shadow.max()[along] + margin_px, 0.0, last));
+    return band;
+}
+
 }  // namespace
 
 CoarseScan::CoarseScan(const ProjectionSource& source, const PixelCalibration& calibration, int threads,
@@ -43,9 +68,25 @@ CoarseScan::CoarseScan(const ProjectionSource& source, const PixelCalibration& c
 Volume CoarseScan::reconstruct(const ScanGeometry& coarse, const Grid& grid, double cutoff,
                                Corrections corrections) const {
     corrections.rings.reset();
+    const CorrectionPlan plan = plan_correction(corrections, coarse);
+    const Eigen::AlignedBox2i band = band_that_sees(coarse, grid);
+    ScanGeometry cropped{.panel = {.columns = band.sizes().x() + 1, .rows = band.sizes().y() + 1}, .views = {}};
+    for (const ViewGeometry& view : coarse.views) {
+        cropped.views.push_back(view.resampled(band.min().cast<double>(), Matrix2::Identity()));
+    }
+    std::vector<float> bands(cropped.views.size() * cropped.panel.pixels());
+    tbb::enumerable_thread_specific<CpuCorrection> correctors(
+        [&] { return CpuCorrection(fastest_simd_target(), plan); });
+    for_each_index(coarse.view_count(), [&](int view) {
+        Image image = Eigen::Map<const Image>(&line_integrals_[view * panel_.pixels()], panel_.rows, panel_.columns);
+        correctors.local().run(pixels_of(image));
+        const auto [columns, rows] = cropped.panel;
+        Eigen::Map<Image>(&bands[view * cropped.panel.pixels()], rows, columns) =
+            image.block(band.min().y(), band.min().x(), rows, columns);
+    });
     Volume volume(grid);
-    fdk(*host_, coarse, ArraySource(panel_, line_integrals_), grid, volume,
-        {.filter = FilterWindow::hann, .cutoff = cutoff, .calibration = {}, .corrections = std::move(corrections)});
+    fdk(*host_, cropped, ArraySource(cropped.panel, bands), grid, volume,
+        {.filter = FilterWindow::hann, .cutoff = cutoff, .calibration = {}});
     return volume;
 }
 

@@ -14,7 +14,7 @@ public:
     CoarseScan(const ProjectionSource& source, const PixelCalibration& calibration, int threads,
                const Progress& progress = {});
 
-    // The geometry is that of the whole scan. Rings are not corrected.
+    // The geometry is that of the whole scan. Rings are not corrected. Both use the current oneTBB arena.
 
     /// Thin slices about the source's plane, which hold the field of view.
     [[nodiscard]] Volume middle_slices(const ScanGeometry& geometry, const Corrections& corrections) const;

@@ -74,11 +74,15 @@ public:
                                      std::max(low[k] - strengths[k], -reach), std::min(high[k] - strengths[k], reach));
             }
         }
-        for (int halving = 0; halving < 5; ++halving, step /= 2) {
+        if (step.isZero()) {
+            return false;
+        }
+        for (int halving = 0; halving < 4; ++halving, step /= 2) {
             if (Unevenness there = unevenness(strengths + step); cost(there, weights) < cost(here, weights)) {
+                const bool mattered = cost(there, weights) < 0.99 * cost(here, weights);
                 strengths += step;
                 here = std::move(there);
-                return step.head<2>().norm() > 0.003 * strengths.head<2>().norm() || std::abs(step[2]) > 0.01;
+                return mattered;
             }
         }
         return false;

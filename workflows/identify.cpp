@@ -6,6 +6,7 @@
 #include "datasets/dicom_tags.h"
 #include "datasets/file_names.h"
 #include "datasets/frames/frame_stack.h"
+#include "datasets/geometry_rows.h"
 #include "datasets/rtk_geometry.h"
 #include "datasets/scanners/readers.h"
 #include "datasets/scanners/scanner_files.h"
@@ -73,10 +74,10 @@ WorkKind kind_of_images(const fs::path& path) {
             return turns && target_beside(path).empty() ? WorkKind::scan : WorkKind::sequence;
         }
     }
-    const auto& names = stack.series.files;
-    if (std::ranges::any_of(find_geometry_files(stack.series),
-                            [](const fs::path& file) { return !has_ending(file, {".xml"}); }) &&
-        !fs::exists(record_file(names.front()))) {
+    const auto has_its_rows = [&](const fs::path& file) {
+        return !has_ending(file, {".xml"}) && GeometryRows(file).views() == stack.source->shape().views;
+    };
+    if (!fs::exists(record_file(path)) && std::ranges::any_of(find_geometry_files(stack.series), has_its_rows)) {
         return WorkKind::scan;
     }
     if (is_volume(stack)) {

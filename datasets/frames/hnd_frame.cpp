@@ -34,7 +34,7 @@ VarianStream stream_of(const BinaryFile& file) {
 
 Frame read_hnd_header(const BinaryFile& file) {
     const VarianStream stream = stream_of(file);
-    if (stream.size.pixels() == 0 || stream.is_blank(file)) {
+    if (stream.size.pixels() == 0 || file.is_zero(stream.differences_at, stream.difference_bytes)) {
         return {.file = file.path()};
     }
     const auto [width, height] = file.at<std::array<double, 2>>(pitch_at);

@@ -115,12 +115,4 @@ void VarianStream::decode(const BinaryFile& file, std::span<float> pixels) const
     }
 }
 
-bool VarianStream::is_blank(const BinaryFile& file) const {
-    const auto is_zero = [&](std::size_t count) {
-        return std::ranges::all_of(file.bytes(differences_at, std::min(count, difference_bytes)),
-                                   [](std::byte value) { return value == std::byte{}; });
-    };
-    return is_zero(word * plain_pixels(size)) && is_zero(difference_bytes);
-}
-
 }  // namespace conetrack

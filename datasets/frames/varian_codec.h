@@ -22,9 +22,6 @@ struct VarianStream {
 
     /// Throws FileError if the stream is damaged.
     void decode(const BinaryFile& file, std::span<float> pixels) const;
-
-    /// Whether every pixel is 0, as when the panel was read before the beam came on.
-    [[nodiscard]] bool is_blank(const BinaryFile& file) const;
 };
 
 }  // namespace conetrack

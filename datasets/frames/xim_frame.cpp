@@ -109,7 +109,9 @@ void read_plain(const BinaryFile& file, std::span<float> pixels) {
 
 Frame read_xim_header(const BinaryFile& file) {
     const Layout layout = read_layout(file);
-    if (layout.size.pixels() == 0 || (layout.stream && layout.stream->is_blank(file))) {
+    if (layout.size.pixels() == 0 ||
+        (layout.stream ? file.is_zero(layout.stream->differences_at, layout.stream->difference_bytes)
+                       : file.is_zero(plain_pixels_at, layout.size.pixels() * layout.pixel_bytes))) {
         return {.file = file.path()};
     }
     const auto properties = read_properties(file, layout.histogram_at);

@@ -23,19 +23,20 @@ extern "C" __global__ void __launch_bounds__(block_threads)
     const int top = cell / greater(shape.cell_columns, 1) * shape.cell_px;
     const int width = lesser(shape.cell_px, shape.columns - left);
     const int pixels = width * lesser(shape.cell_px, shape.rows - top);
-    CellMeans sums{0, 0};
+    float transmission = 0;
+    float potential = 0;
     for (int pixel = threadIdx.x % 32; pixel < pixels; pixel += 32) {
         const int index = (top + pixel / width) * shape.columns + left + pixel % width;
         const float value = bounded_line_integral(without_rings(shape, image, rings, index));
-        sums.transmission += expf(-value);
-        sums.potential += expf(-value) * value;
+        transmission += expf(-value);
+        potential += expf(-value) * value;
     }
     for (int lanes = 16; lanes > 0; lanes /= 2) {
-        sums.transmission += __shfl_xor_sync(~0U, sums.transmission, lanes);
-        sums.potential += __shfl_xor_sync(~0U, sums.potential, lanes);
+        transmission += __shfl_xor_sync(~0U, transmission, lanes);
+        potential += __shfl_xor_sync(~0U, potential, lanes);
     }
     if (threadIdx.x % 32 == 0) {
-        means[blockIdx.y * cells + cell] = {sums.transmission / pixels, sums.potential / pixels};
+        means[blockIdx.y * cells + cell] = CellMeans::of(transmission / pixels, potential / pixels);
     }
 }
 

@@ -24,15 +24,19 @@ inline float hardened(float line_integral, float hardening) {
     return line_integral + hardening * line_integral * line_integral;
 }
 
-/// Means over a cell's pixels.
+/// A cell's potential, which is transmission times line integral. Only its change with scatter is taken coarsely.
 struct CellMeans {
     float transmission;
-    float potential;  ///< Transmission times line integral.
+    float fine_potential;  ///< What structure within the cell adds to the potential of its mean.
 
-    /// That of the primary beam. The mean keeps the share of fine structure, and only the change is coarse.
+    /// From means over the cell's pixels.
+    static CellMeans of(float transmission, float potential) {
+        return {.transmission = transmission, .fine_potential = potential + transmission * logf(transmission)};
+    }
+
     [[nodiscard]] float primary_potential(float scatter) const {
         const float primary = primary_of(transmission, scatter);
-        return greater(potential - primary * logf(primary) + transmission * logf(transmission), 0.0F);
+        return greater(fine_potential - primary * logf(primary), 0.0F);
     }
 };
 

@@ -28,8 +28,8 @@ CpuCorrection::CpuCorrection(SimdTarget target, const CorrectionPlan& plan)
 Image CpuCorrection::estimate_scatter(const Eigen::Map<Image>& line_integrals) const {
     const ScatterPlan& plan = plan_->scatter;
     const auto [columns, rows] = plan_->panel;
-    Image transmission(plan.cells.rows, plan.cells.columns);
-    Image potential(plan.cells.rows, plan.cells.columns);
+    std::vector<CellMeans> means;
+    means.reserve(plan.cells.pixels());
     for (int y = 0; y < plan.cells.rows; ++y) {
         const int height = std::min(plan.cell_px, rows - y * plan.cell_px);
         Image sums = Image::Zero(2, columns);
@@ -40,16 +40,15 @@ Image CpuCorrection::estimate_scatter(const Eigen::Map<Image>& line_integrals) c
         for (int x = 0; x < plan.cells.columns; ++x) {
             const int left = x * plan.cell_px;
             const int width = std::min(plan.cell_px, columns - left);
-            transmission(y, x) = sums.row(0).segment(left, width).mean() / static_cast<float>(height);
-            potential(y, x) = sums.row(1).segment(left, width).mean() / static_cast<float>(height);
+            const Eigen::Array2f mean = sums.middleCols(left, width).rowwise().mean() / static_cast<float>(height);
+            means.push_back(CellMeans::of(mean[0], mean[1]));
         }
     }
     Image scatter = Image::Zero(plan.cells.rows, plan.cells.columns);
     Image sent = scatter;
     for (int iteration = 0; iteration < scatter_iterations; ++iteration) {
         for (Eigen::Index cell = 0; cell < sent.size(); ++cell) {
-            sent(cell) =
-                plan.emission[cell] * CellMeans{transmission(cell), potential(cell)}.primary_potential(scatter(cell));
+            sent(cell) = plan.emission[cell] * means[cell].primary_potential(scatter(cell));
         }
         const Image received =
             (row_blur_ * sent.matrix() * column_blur_).array() * as_image(plan.sensitivity, plan.cells);

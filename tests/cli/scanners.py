@@ -1,4 +1,4 @@
-"""Scanners' folders, written byte by byte from their formats' descriptions, with rays traced in each one's own terms."""
+"""Scanners' folders, written byte by byte from their formats' descriptions."""
 
 import struct
 from dataclasses import dataclass, field

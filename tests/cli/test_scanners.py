@@ -127,8 +127,9 @@ def test_empty_frames_are_left_out_with_their_angles(conetrack):
     frames[0].write_bytes(b"")
     frames[50].write_bytes(scanners.xim_bytes(np.zeros((0, 0)), "<i4"))
     frames[51].write_bytes(scanners.xim_bytes(np.zeros((92, 100)), KVSourceRtn=3.0, KVNormChamber=5000))
+    frames[90].write_bytes(scanners.xim_bytes(np.zeros((92, 100)), "<i2", KVSourceRtn=3.0, KVNormChamber=5000))
     frames[179].write_bytes(scanners.xim_bytes(np.ones((92, 100)), KVSourceRtn=3.0, KVNormChamber=0))
-    assert "empty frames: 4 left out" in conetrack(*RECON).stderr
+    assert "empty frames: 5 left out" in conetrack(*RECON).stderr
     Volume.read("v.mha").assert_shows_phantom()
 
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <fstream>
+#include <numeric>
 
 #include "datasets/number_table.h"
 #include "workflows/preparation.h"
@@ -16,7 +17,7 @@ std::filesystem::path path_in(const char* variable) {
     return value != nullptr ? value : "";
 }
 
-void open_scan(const std::filesystem::path& path) {
+void open_scan(const std::filesystem::path& path, bool calibrates) {
     if (path.extension() == ".csv") {
         read_number_table(path);
         return;
@@ -25,9 +26,13 @@ void open_scan(const std::filesystem::path& path) {
     settings.input.scan = path;
     settings.input.axis_offset = 0;
     settings.compute.threads = 1;
-    const PreparedScan prepared = Preparation(open_projections(settings.input, {})).prepare(settings, {});
-    plan_fdk(prepared.scan.geometry,
-             job_grid({.size = {4}, .spacing = {}, .center = {}}, prepared.scan.orbit, prepared.scan.coverage), {});
+    Preparation preparation(open_projections(settings.input, {}));
+    const Scan scan = preparation.place(settings.input, {});
+    plan_fdk(scan.geometry, job_grid({.size = {4}, .spacing = {}, .center = {}}, scan.orbit, scan.coverage), {});
+    read_image(*scan.stack.source, 0);
+    if (calibrates) {
+        preparation.prepare(settings, {});
+    }
 }
 
 }  // namespace
@@ -37,7 +42,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     std::ofstream(path_in("CONETRACK_FUZZ_FILE"), std::ios::binary)
         .write(reinterpret_cast<const char*>(data), static_cast<std::streamsize>(size));
     try {
-        open_scan(path_in("CONETRACK_FUZZ_SCAN"));
+        // Calibration takes many times as long as parsing, so one input in eight gets it.
+        open_scan(path_in("CONETRACK_FUZZ_SCAN"), std::reduce(data, data + size, 0U) % 8 == 0);
     } catch (const Error&) {
         return 0;  // A refusal is the right answer to most inputs.
     }
