@@ -4,7 +4,6 @@
 #include <gdcmSequenceOfItems.h>
 
 #include <algorithm>
-#include <cstring>
 #include <iterator>
 #include <locale>
 #include <sstream>
@@ -22,7 +21,7 @@ std::optional<Value> binary_value(std::string_view bytes) {
     if (bytes.size() != sizeof(value)) {
         return std::nullopt;
     }
-    std::memcpy(&value, bytes.data(), sizeof(value));
+    bytes.copy(reinterpret_cast<char*>(&value), sizeof(value));
     return value;
 }
 
@@ -98,7 +97,10 @@ DicomHeader DicomHeader::group_or_top(std::uint32_t group) const {
 
 std::vector<DicomHeader> DicomHeader::items(std::uint32_t tag) const {
     std::vector<DicomHeader> result;
-    if (has(tag)) {
+    // GDCM would parse any bytes as items, but only those that start as one have been checked.
+    const bool is_untyped = has(tag) && (elements_->GetDataElement(gdcm::Tag(tag)).GetVR() & ~gdcm::VR::UN) == 0;
+    if (has(tag) &&
+        (bytes(tag).empty() || (is_untyped && bytes(tag).starts_with(std::string_view("\xFE\xFF\x00\xE0", 4))))) {
         const auto sequence = elements_->GetDataElement(gdcm::Tag(tag)).GetValueAsSQ();
         for (std::size_t number = 1; sequence.GetPointer() != nullptr && number <= sequence->GetNumberOfItems();
              ++number) {

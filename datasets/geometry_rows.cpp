@@ -5,6 +5,7 @@
 #include <Eigen/Geometry>
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <utility>
 
 #include "core/error.h"
@@ -18,8 +19,14 @@ using Row = std::array<double, 12>;
 /// A comma separates only where nothing else does. Otherwise it is a decimal mark.
 std::vector<std::string> cells_of(std::string line) {
     line = line.substr(0, line.find_first_of("#%"));
-    std::ranges::replace_if(
-        line, [](char mark) { return std::string_view("[]();\t").find(mark) != std::string::npos; }, ' ');
+    bool is_quoted = false;
+    const bool has_quotes = line.find('"') != std::string::npos;
+    for (char& mark : line) {
+        is_quoted = is_quoted != (mark == '"');
+        if (std::string_view("[];\t").find(mark) != std::string::npos || (mark == ',' && has_quotes && !is_quoted)) {
+            mark = ' ';
+        }
+    }
     const auto split = [&](std::string_view separators) {
         std::vector<std::string> cells;
         for (std::size_t start = 0; start < line.size();) {
@@ -37,6 +44,10 @@ std::vector<std::string> cells_of(std::string line) {
     return commas_are_decimal ? spaced : split(" ,");
 }
 
+std::size_t count_numbers(const std::vector<std::string>& cells) {
+    return std::ranges::count_if(cells, [](const std::string& cell) { return parse_number(cell).has_value(); });
+}
+
 /// Rectangular pixels of one size, on a panel that is many pixels from the source. No matrix comes near that.
 bool is_vector_row(const Row& row, const Row& first) {
     const Vector3 u(&row[6]);
@@ -50,6 +61,18 @@ bool is_vector_row(const Row& row, const Row& first) {
 
 }  // namespace
 
+bool looks_like_geometry_rows(const std::filesystem::path& file) {
+    std::size_t fitting = 0;
+    std::size_t others = 0;
+    for (const std::string& line : read_lines(file) | std::views::take(200)) {
+        const std::vector<std::string> cells = cells_of(line);
+        const bool fits = (cells.size() == 12 || cells.size() == 4) && count_numbers(cells) == cells.size();
+        fitting += fits ? 1 : 0;
+        others += fits || cells.empty() ? 0 : 1;
+    }
+    return fitting > 2 && fitting > others;
+}
+
 GeometryRows::GeometryRows(std::filesystem::path file) : file_(std::move(file)) {
     std::vector<double> numbers;
     std::size_t width = 0;
@@ -57,10 +80,7 @@ GeometryRows::GeometryRows(std::filesystem::path file) : file_(std::move(file)) 
     for (const std::string& line : read_lines(file_)) {
         ++line_number;
         const std::vector<std::string> cells = cells_of(line);
-        const bool is_title =
-            numbers.empty() && !cells.empty() && !parse_number(cells.front()) &&
-            2 * std::ranges::count_if(cells, [](const auto& cell) { return parse_number(cell).has_value(); }) <=
-                std::ssize(cells);
+        const bool is_title = numbers.empty() && 2 * count_numbers(cells) <= cells.size();
         if (cells.empty() || is_title) {
             continue;
         }

@@ -30,6 +30,9 @@ private:
     bool are_vectors_ = false;
 };
 
+/// By most of its first lines, so that a file with a mistake in it is still known, and the mistake can be named.
+bool looks_like_geometry_rows(const std::filesystem::path& file);
+
 std::string cone_vec_text(const ScanGeometry& geometry);
 
 }  // namespace conetrack

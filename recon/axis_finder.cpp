@@ -143,24 +143,30 @@ public:
         // Each moves a corner by about half a pixel.
         const double bin = level.bins[across_];
         const Vector2 probes(bin / 2, degrees(bin / 2 / std::max(overlap_px, half_height_mm_ / pitch_mm_)));
-        // Off the source's plane the two rays cross, and see what is not midway at other heights. Round a
-        // full circle, that cancels.
-        const auto stretch = static_cast<float>(is_short_ ? pitch_mm_ * width_px_ / 2 / radius_mm_ : 0);
-        const Eigen::ArrayXXf cone = (mismatch(rays, level, best_, heights_mm, 1 + stretch) -
-                                      mismatch(rays, level, best_, heights_mm, 1 - stretch)) /
-                                     2;
+        const auto at = [&](double offset, double tilt, float far_stretch = 1) {
+            return mismatch(rays, level, {best_.offset_px + offset * probes[0], best_.tilt_deg + tilt * probes[1]},
+                            heights_mm, far_stretch);
+        };
+        // Off the source's plane the two rays cross, and see what is not midway at other heights. Round a full circle,
+        // that cancels.
+        const Eigen::ArrayXXf none = Eigen::ArrayXXf::Zero(rays.count(), heights_mm.size());
+        const auto stretch = static_cast<float>(pitch_mm_ * width_px_ / 2 / radius_mm_);
+        const Eigen::ArrayXXf cone = is_short_ ? (at(0, 0, 1 + stretch) - at(0, 0, 1 - stretch)) / 2 : none;
+        Eigen::ArrayXXf by_offset;
+        Eigen::ArrayXXf by_tilt;
+        Vector2 moved = Vector2::Zero();
         for (int iteration = 0; iteration < 20; ++iteration) {
             progress.throw_if_cancelled();
-            const auto at = [&](double offset, double tilt) {
-                return mismatch(rays, level, {best_.offset_px + offset * probes[0], best_.tilt_deg + tilt * probes[1]},
-                                heights_mm);
-            };
+            if (iteration == 0 || moved.norm() > 0.5) {
+                by_offset = (at(1, 0) - at(-1, 0)) / 2;
+                by_tilt = keep_tilt ? none : (at(0, 1) - at(0, -1)) / 2;
+                moved.setZero();
+            }
             const Eigen::ArrayXXf here = at(0, 0);
-            const Eigen::ArrayXXf by_tilt = keep_tilt ? Eigen::ArrayXXf(0 * here) : (at(0, 1) - at(0, -1)) / 2;
-            const Vector2 step =
-                newton_step(here, (at(1, 0) - at(-1, 0)) / 2, by_tilt, cone, distances).cwiseMax(-8).cwiseMin(8);
+            const Vector2 step = newton_step(here, by_offset, by_tilt, cone, distances).cwiseMax(-8).cwiseMin(8);
             best_.offset_px += step[0] * probes[0];
             best_.tilt_deg += step[1] * probes[1];
+            moved += step;
             power_ = power_by_height(here);
             if (step.norm() < 0.02) {
                 break;
@@ -193,6 +199,7 @@ private:
         const Eigen::ArrayXXf sizes = valid.select(here.abs(), 0);
         const double floor = 0.1 * sizes.sum() / static_cast<double>(valid.count() + 1) + 1e-7;
         Matrix3 normal = Matrix3::Zero();
+        Matrix3 of_slope = Matrix3::Zero();
         for (Eigen::Index height = 0; height < here.cols(); ++height) {
             const auto count = static_cast<double>(valid.col(height).count());
             if (count < least_samples) {
@@ -208,7 +215,12 @@ private:
                             (std::max(1.0, std::abs(terms[2]) / (3 * scale)) + std::pow(cone(line, height) / scale, 2));
                 }
             }
-            normal += (sums - sums.col(3) * sums.row(3) / sums(3, 3)).topLeftCorner<3, 3>() / (scale * scale);
+            normal += sums.topLeftCorner<3, 3>() / (scale * scale);
+            of_slope += (sums.col(3) * sums.row(3)).topLeftCorner<3, 3>() / (sums(3, 3) * scale * scale);
+        }
+        // In the narrow overlap of a plain round object, such a slope is all that an offset causes.
+        if (of_slope(0, 0) < 0.7 * normal(0, 0)) {
+            normal -= of_slope;
         }
         const Matrix2 curvature = normal.topLeftCorner<2, 2>() + (1e-4 * normal(0, 0) + 1e-9) * Matrix2::Identity();
         return -curvature.inverse() * normal.topRightCorner<2, 1>();

@@ -169,7 +169,7 @@ void ViewSample::estimate_air(const DetectorResponse& response, Calibration& cal
     const std::vector<float> levels = patch_medians(response);
     const float level = brightest_plateau(levels);
     // Air is as bright from one angle as from another, and the thinnest part of a body is not.
-    int views_with_air = 0;
+    std::ptrdiff_t views_with_air = 0;
     constexpr std::ptrdiff_t patches = std::ptrdiff_t{patches_a_side} * patches_a_side;
     for (auto view = levels.begin(); view != levels.end(); view += patches) {
         views_with_air += brightest_plateau({view, view + patches}) > 0.97F * level ? 1 : 0;

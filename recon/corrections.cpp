@@ -33,6 +33,8 @@ ScatterPlan plan_scatter(const Corrections& corrections, const ScanGeometry& geo
     const ViewGeometry& view = geometry.views.front();
     ScatterPlan plan{.cell_px = side,
                      .cells = cells,
+                     .strengths = {.scatter = static_cast<float>(corrections.scatter),
+                                   .glare = static_cast<float>(corrections.glare)},
                      .column_taps = gaussian_taps(cells.columns, width_mm / (side * view.column_step_mm.norm())),
                      .row_taps = gaussian_taps(cells.rows, width_mm / (side * view.row_step_mm.norm())),
                      .emission = {},
@@ -48,8 +50,7 @@ ScatterPlan plan_scatter(const Corrections& corrections, const ScanGeometry& geo
                 beam != nullptr
                     ? std::exp(bilinear(*beam, place(x, columns, beam->cols()), place(y, rows, beam->rows())))
                     : 1;
-            plan.emission.push_back(
-                static_cast<float>(corrections.scatter * level * share_on_panel(x, columns) * share_on_panel(y, rows)));
+            plan.emission.push_back(static_cast<float>(level * share_on_panel(x, columns) * share_on_panel(y, rows)));
             plan.sensitivity.push_back(1 / level);
         }
     }
@@ -79,7 +80,7 @@ std::shared_ptr<const Image> beam_profile(const PixelCalibration& calibration, P
 CorrectionPlan plan_correction(const Corrections& corrections, const ScanGeometry& geometry, int binning) {
     CorrectionPlan plan{.panel = geometry.panel,
                         .rings = {},
-                        .scatter = corrections.scatter > 0 ? plan_scatter(corrections, geometry) : ScatterPlan(),
+                        .scatter = corrections.has_scatter() ? plan_scatter(corrections, geometry) : ScatterPlan(),
                         .hardening = static_cast<float>(corrections.hardening)};
     if (corrections.rings) {
         const Image rings = binned_image(*corrections.rings, binning);

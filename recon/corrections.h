@@ -14,9 +14,11 @@ struct Corrections {
     std::shared_ptr<const Image> rings{};      ///< From `find_rings`.
     double hardening = 0;                      ///< The weight of a line integral's square.
     double scatter = 0;                        ///< Its total, as a share of the primary beam times its line integral.
+    double glare = 0;                          ///< Likewise, as a share of the primary beam.
     std::optional<double> scatter_width_mm{};  ///< The kernel's standard deviation on the panel.
     std::shared_ptr<const Image> beam{};       ///< From `beam_profile`. Without it, the beam is even.
 
+    [[nodiscard]] bool has_scatter() const { return scatter > 0 || glare > 0; }
     bool operator==(const Corrections&) const = default;
 };
 

@@ -16,8 +16,9 @@ Eigen::Map<const Eigen::ArrayXf> values_of(const Volume& volume) {
     return {volume.values().data(), std::ssize(volume.values())};
 }
 
-/// Hardening, scatter, and the logarithm of scatter's width as a share of the panel's.
-using Strengths = Vector3;
+/// The width is the logarithm of its share of the panel's.
+enum Strength : std::uint8_t { hardening, scatter, glare, width };
+using Strengths = Eigen::Vector4d;
 
 /// The mean difference of each patch's pairs, relative to the material. Noise and streaks average out of it. They
 /// would favour too weak a correction, which amplifies them less.
@@ -35,9 +36,10 @@ public:
 
     [[nodiscard]] Corrections corrections(const Strengths& strengths) const {
         Corrections result = start_;
-        result.hardening = strengths[0];
-        result.scatter = strengths[1];
-        result.scatter_width_mm = std::exp(strengths[2]) * panel_extent_mm(*geometry_);
+        result.hardening = strengths[hardening];
+        result.scatter = strengths[scatter];
+        result.glare = strengths[glare];
+        result.scatter_width_mm = std::exp(strengths[width]) * panel_extent_mm(*geometry_);
         return result;
     }
 
@@ -55,21 +57,21 @@ public:
     /// One Gauss-Newton step within the bounds, halved until it helps. False once it no longer matters.
     bool improve(Strengths& strengths, Unevenness& here, const Strengths& low, const Strengths& high) const {
         const Eigen::ArrayXd weights = robust_weights(here);
-        const Strengths probes(0.002, 0.002, 0.1);
-        Eigen::MatrixX3d slopes = Eigen::MatrixX3d::Zero(here.rows(), 3);
-        Vector3 gradient = Vector3::Zero();
-        for (int k = 0; k < 3; ++k) {
-            if (low[k] < high[k] && (k < 2 || strengths[1] > 0)) {
-                const Unevenness slope = (unevenness(strengths + probes[k] * Vector3::Unit(k)) - here) / probes[k];
+        const Strengths probes(0.002, 0.002, 0.001, 0.1);
+        Eigen::MatrixX4d slopes = Eigen::MatrixX4d::Zero(here.rows(), 4);
+        Strengths gradient = Strengths::Zero();
+        for (int k = 0; k < 4; ++k) {
+            if (low[k] < high[k] && (k != width || corrections(strengths).has_scatter())) {
+                const Unevenness slope = (unevenness(strengths + probes[k] * Strengths::Unit(k)) - here) / probes[k];
                 gradient[k] = (weights * slope * here).sum();
                 slopes.col(k) = weights.sqrt() * slope;
             }
         }
-        const Matrix3 curvature = slopes.transpose() * slopes;
-        Vector3 step = Vector3::Zero();
-        for (int turn = 0; turn < 3000; ++turn) {
-            if (const int k = turn % 3; curvature(k, k) > 0) {
-                const double reach = k == 2 ? 0.4 : 1;
+        const Eigen::Matrix4d curvature = slopes.transpose() * slopes;
+        Strengths step = Strengths::Zero();
+        for (int turn = 0; turn < 20000; ++turn) {
+            if (const int k = turn % 4; curvature(k, k) > 0) {
+                const double reach = k == width ? 0.4 : 1;
                 step[k] = std::clamp(step[k] - (gradient[k] + curvature.row(k).dot(step)) / curvature(k, k),
                                      std::max(low[k] - strengths[k], -reach), std::min(high[k] - strengths[k], reach));
             }
@@ -123,14 +125,15 @@ double three_digits(double value) {
 std::optional<Corrections> fit_cupping(const CoarseScan& scan, const ScanGeometry& geometry, const Corrections& start,
                                        CuppingUnknowns unknowns, const Progress& progress) {
     const double width_mm = start.scatter_width_mm.value_or(usual_scatter_width_mm(geometry));
-    const Strengths none(unknowns.hardening ? 0 : start.hardening, unknowns.scatter ? 0 : start.scatter,
-                         std::log(width_mm / panel_extent_mm(geometry)));
-    const Strengths low(none[0], none[1], unknowns.scatter_width ? std::log(0.05) : none[2]);
-    const Strengths high(unknowns.hardening ? 1 : none[0], unknowns.scatter ? 2 : none[1],
-                         unknowns.scatter_width ? std::log(0.5) : none[2]);
     Corrections result = start;
-    result.hardening = none[0];
-    result.scatter = none[1];
+    result.hardening = unknowns.hardening ? 0 : start.hardening;
+    result.scatter = unknowns.scatter ? 0 : start.scatter;
+    result.glare = unknowns.scatter ? 0 : start.glare;
+    const Strengths none(result.hardening, result.scatter, result.glare,
+                         std::log(width_mm / panel_extent_mm(geometry)));
+    const Eigen::Array4<bool> is_free(unknowns.hardening, unknowns.scatter, unknowns.scatter, unknowns.scatter_width);
+    const Strengths low = is_free.select(Strengths(0, 0, 0, std::log(0.05)), none);
+    const Strengths high = is_free.select(Strengths(1, 2, 0.5, std::log(0.7)), none);
     const Volume slices = scan.middle_slices(geometry, result);
     const EvenVoxels even(slices);
     const CuppingFit fit(scan, geometry, start, even, slices);
@@ -150,7 +153,8 @@ std::optional<Corrections> fit_cupping(const CoarseScan& scan, const ScanGeometr
         const Corrections fitted = fit.corrections(strengths);
         result.hardening = unknowns.hardening ? three_digits(fitted.hardening) : start.hardening;
         result.scatter = unknowns.scatter ? three_digits(fitted.scatter) : start.scatter;
-        if (unknowns.scatter_width && result.scatter > 0) {
+        result.glare = unknowns.scatter ? three_digits(fitted.glare) : start.glare;
+        if (unknowns.scatter_width && result.has_scatter()) {
             result.scatter_width_mm = three_digits(fitted.scatter_width_mm.value_or(width_mm));
         }
     }

@@ -11,7 +11,7 @@ namespace conetrack {
 
 struct CuppingUnknowns {
     bool hardening = false;
-    bool scatter = false;
+    bool scatter = false;  ///< With glare.
     bool scatter_width = false;
 };
 

@@ -21,6 +21,7 @@ struct Stop {
 /// By angle, with the last repeated before the first and the first after the last.
 std::vector<Stop> stops_round(const ScanGeometry& geometry, const Orbit& orbit) {
     std::vector<Stop> stops;
+    stops.reserve(geometry.views.size() + 2);
     for (int view = 0; view < geometry.view_count(); ++view) {
         stops.push_back({.angle_rad = orbit.angle_rad(geometry.views[view].source_mm), .view = view});
     }

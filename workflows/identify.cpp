@@ -75,7 +75,11 @@ WorkKind kind_of_images(const fs::path& path) {
         }
     }
     const auto has_its_rows = [&](const fs::path& file) {
-        return !has_ending(file, {".xml"}) && GeometryRows(file).views() == stack.source->shape().views;
+        try {
+            return GeometryRows(file).views() == stack.source->shape().views;
+        } catch (const FileError&) {
+            return false;
+        }
     };
     if (!fs::exists(record_file(path)) && std::ranges::any_of(find_geometry_files(stack.series), has_its_rows)) {
         return WorkKind::scan;

@@ -69,9 +69,9 @@ Corrections seek_cupping(const CorrectionSettings& settings, const CoarseScan& c
                                          : "the middle slices show no even material"));
         return given;
     }
-    listener.note(
-        fmt::format("Fitted corrections: --hardening {:g} --scatter {:g}{}", found->hardening, found->scatter,
-                    found->scatter_width_mm ? fmt::format(" --scatter-width {:g}", *found->scatter_width_mm) : ""));
+    listener.note(fmt::format(
+        "Fitted corrections: --hardening {:g} --scatter {:g} --glare {:g}{}", found->hardening, found->scatter,
+        found->glare, found->scatter_width_mm ? fmt::format(" --scatter-width {:g}", *found->scatter_width_mm) : ""));
     return *found;
 }
 
@@ -177,8 +177,9 @@ void Preparation::settle_corrections(PreparedScan& prepared, const JobListener& 
     Corrections& corrections = prepared.corrections;
     corrections.hardening = settings.hardening;
     corrections.scatter = settings.scatter;
+    corrections.glare = settings.glare;
     corrections.scatter_width_mm = settings.scatter_width;
-    if (settings.scatter > 0 || settings.find_scatter) {
+    if (corrections.has_scatter() || settings.find_scatter) {
         corrections.beam =
             *beam_.get(key_of(all.pixels), [&] { return beam_profile(pixels, prepared.scan.geometry.panel); });
     }
@@ -189,6 +190,7 @@ void Preparation::settle_corrections(PreparedScan& prepared, const JobListener& 
         settings = {.rings = settings.rings,
                     .hardening = corrections.hardening,
                     .scatter = corrections.scatter,
+                    .glare = corrections.glare,
                     .scatter_width = corrections.scatter_width_mm};
     }
     if (settings.rings) {
@@ -209,7 +211,7 @@ void Preparation::settle_water(PreparedScan& prepared, const JobListener& listen
             *water_.get(key, [&] { return seek_water(prepared, coarse(prepared, listener), listener); });
         settings = {.water = scale.water, .air_attenuation = scale.air, .water_at = {}, .air_at = {}};
     }
-    if (!(settings.water > 1e-6 && std::abs(settings.air_attenuation) < settings.water / 2)) {
+    if (std::abs(settings.air_attenuation) >= settings.water / 2) {
         throw SettingError(fmt::format("water is at {:g}/mm and air at {:g}/mm, but water must attenuate far more",
                                        settings.water, settings.air_attenuation));
     }

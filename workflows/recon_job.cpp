@@ -49,15 +49,11 @@ void check_not_within(const fs::path& preview, const fs::path& series) {
 /// Those that may have been found, and not given.
 Json used_settings(const PreparedScan& prepared) {
     const ReconSettings& settled = prepared.settings;
-    return {{"axis-offset", settled.input.axis_offset},
-            {"axis-tilt", settled.input.axis_tilt},
-            {"reverse", settled.input.reverse},
-            {"patient-position", prepared.scan.patient_position},
-            {"hardening", settled.corrections.hardening},
-            {"scatter", settled.corrections.scatter},
-            {"scatter-width", settled.corrections.scatter_width},
-            {"water", settled.hounsfield.water},
-            {"air-attenuation", settled.hounsfield.air_attenuation}};
+    return {{"axis-offset", settled.input.axis_offset},   {"axis-tilt", settled.input.axis_tilt},
+            {"reverse", settled.input.reverse},           {"patient-position", prepared.scan.patient_position},
+            {"hardening", settled.corrections.hardening}, {"scatter", settled.corrections.scatter},
+            {"glare", settled.corrections.glare},         {"scatter-width", settled.corrections.scatter_width},
+            {"water", settled.hounsfield.water},          {"air-attenuation", settled.hounsfield.air_attenuation}};
 }
 
 }  // namespace

@@ -175,6 +175,7 @@ struct CorrectionSettings {
     double hardening = 0;
     bool find_hardening = false;
     double scatter = 0;
+    double glare = 0;
     std::optional<double> scatter_width;
     bool find_scatter = false;
 
@@ -191,10 +192,14 @@ struct CorrectionSettings {
             SettingInfo{"scatter", "SHARE", "Scatter to remove, as a share of the primary beam times its line integral"}
                 .within(0, 2),
             s.scatter);
+        visitor(
+            SettingInfo{"glare", "SHARE", "Scatter within the detector, as a share of the primary beam"}.within(0, 0.5),
+            s.glare);
         visitor(SettingInfo{"scatter-width", "MM", "How far scatter spreads on the panel; by default, 15% of its width"}
                     .positive(),
                 s.scatter_width);
-        visitor(SettingInfo{"find-scatter", "", "Choose the scatter that makes the object most even"}, s.find_scatter);
+        visitor(SettingInfo{"find-scatter", "", "Choose the scatter and glare that make the object most even"},
+                s.find_scatter);
     }
 };
 

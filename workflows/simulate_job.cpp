@@ -13,8 +13,6 @@
 
 namespace conetrack {
 
-namespace fs = std::filesystem;
-
 namespace {
 
 Volume sampled(const Phantom& phantom, const Grid& grid, const Progress& progress) {

@@ -18,7 +18,17 @@ struct Layout {
     std::size_t pixels_at = 0;
 
     explicit Layout(const BinaryFile& file) {
-        enum Field : std::uint8_t { id = 0, length = 1, extra = 5, left, top, right, bottom, frames, type = 16 };
+        enum Field : std::uint8_t {
+            id = 0,
+            length = 1,
+            extra = 5,
+            left = 6,
+            top = 7,
+            right = 8,
+            bottom = 9,
+            frames = 10,
+            type = 16
+        };
         const auto header = file.at<std::array<std::uint16_t, 34>>(0);
         if (header[id] != 0x7000 || header[length] != sizeof(header)) {
             throw FileError(file.path(), "is not a HIS image: it does not start as one");

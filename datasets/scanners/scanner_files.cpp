@@ -161,7 +161,7 @@ std::optional<ImageStack> open_folder(const fs::path& folder, bool has_own_geome
 
 bool holds_geometry_rows(const fs::path& file) {
     try {
-        return has_ending(file, {".geom", ".vec"}) || GeometryRows(file).views() > 2;
+        return has_ending(file, {".geom", ".vec"}) || looks_like_geometry_rows(file);
     } catch (const FileError&) {
         return false;
     }

@@ -14,7 +14,7 @@ struct Search {
 const Search* search_for(std::string_view name) {
     static const std::vector<Search> searches{{{"axis-offset", "axis-tilt", "reverse"}, {"find-axis"}},
                                               {{"hardening"}, {"find-hardening"}},
-                                              {{"scatter", "scatter-width"}, {"find-scatter"}},
+                                              {{"scatter", "glare", "scatter-width"}, {"find-scatter"}},
                                               {{"water", "air-attenuation"}, {"find-water", "water-at", "air-at"}}};
     const auto found = std::ranges::find_if(
         searches, [&](const Search& search) { return std::ranges::count(search.values, name) > 0; });

@@ -89,6 +89,7 @@ QWidget* ReconPage::settings_bar(Session& session) {
     corrections->add_slider("hardening", 0, 0.2, 0.001);
     corrections->add("find-hardening", "Fit the hardening");
     corrections->add_slider("scatter", 0, 0.5, 0.002);
+    corrections->add("glare");
     corrections->add("scatter-width");
     corrections->add("find-scatter", "Fit the scatter");
     corrections->add("water");

@@ -42,7 +42,7 @@ extern "C" __global__ void __launch_bounds__(block_threads)
 
 // One block for each view.
 extern "C" __global__ void __launch_bounds__(lattice_threads)
-    estimate_scatter(CorrectionShape shape_argument, const CellMeans* __restrict__ means,
+    estimate_scatter(CorrectionShape shape_argument, ScatterStrengths strengths, const CellMeans* __restrict__ means,
                      const float* __restrict__ column_taps, const float* __restrict__ row_taps,
                      const float* __restrict__ emission, const float* __restrict__ sensitivity,
                      float* __restrict__ all_scatter) {
@@ -55,7 +55,7 @@ extern "C" __global__ void __launch_bounds__(lattice_threads)
     for (int iteration = 0; iteration < scatter_iterations; ++iteration) {
         for (int cell = threadIdx.x; cell < cells; cell += lattice_threads) {
             scatter[cell] = iteration == 0 ? 0 : scatter[cell];
-            sent[cell] = emission[cell] * means[blockIdx.x * cells + cell].primary_potential(scatter[cell]);
+            sent[cell] = emission[cell] * means[blockIdx.x * cells + cell].sent(scatter[cell], strengths);
         }
         __syncthreads();
         for (int cell = threadIdx.x; cell < cells; cell += lattice_threads) {
@@ -79,7 +79,8 @@ extern "C" __global__ void __launch_bounds__(lattice_threads)
 // `images` and `out` may be the same.
 extern "C" __global__ void __launch_bounds__(block_threads)
     correct(CorrectionShape shape_argument, const float* images, const float* __restrict__ rings,
-            const float* __restrict__ all_scatter, float hardening, float* out, float* peak) {
+            const float* __restrict__ all_scatter, ScatterStrengths strengths, float hardening, float* out,
+            float* peak) {
     const CorrectionShape shape = known(shape_argument);
     const size_t first_pixel = size_t(blockIdx.z) * shape.columns * shape.rows;
     const int column = blockIdx.x * block_threads + threadIdx.x;
@@ -105,8 +106,8 @@ extern "C" __global__ void __launch_bounds__(block_threads)
                 const float* const cells = all_scatter + (blockIdx.z * shape.cell_rows + y) * shape.cell_columns;
                 return across.mix(cells[across.first], cells[across.second]);
             };
-            value = -logf(
-                primary_of(expf(-bounded_line_integral(value)), down.mix(in_row(down.first), in_row(down.second))));
+            value = -logf(strengths.air_gain() * primary_of(expf(-bounded_line_integral(value)),
+                                                            down.mix(in_row(down.first), in_row(down.second))));
         }
         value = hardened(value, hardening);
         out[first_pixel + (first_row + k) * shape.columns + column] = value;

@@ -2,8 +2,8 @@
 
 #include "kernels/shared_math.h"
 
-// Scatter is a broad blur of the primary beam times its line integral (Ohnesorge et al. 1999). It is worked out on a
-// coarse lattice of cells, in units of the air's intensity.
+// Scatter is a broad blur of the primary beam times its line integral, and glare a blur of that beam alone. Both are
+// worked out on a coarse lattice of cells, in units of the air's intensity.
 
 namespace conetrack {
 
@@ -24,6 +24,14 @@ inline float hardened(float line_integral, float hardening) {
     return line_integral + hardening * line_integral * line_integral;
 }
 
+struct ScatterStrengths {
+    float scatter;
+    float glare;
+
+    /// The image of air had its own glare, which made every ray seem this much darker.
+    [[nodiscard]] float air_gain() const { return 1 + glare; }
+};
+
 /// A cell's potential, which is transmission times line integral. Only its change with scatter is taken coarsely.
 struct CellMeans {
     float transmission;
@@ -34,9 +42,9 @@ struct CellMeans {
         return {.transmission = transmission, .fine_potential = potential + transmission * logf(transmission)};
     }
 
-    [[nodiscard]] float primary_potential(float scatter) const {
+    [[nodiscard]] float sent(float scatter, ScatterStrengths strengths) const {
         const float primary = primary_of(transmission, scatter);
-        return greater(fine_potential - primary * logf(primary), 0.0F);
+        return strengths.scatter * greater(fine_potential - primary * logf(primary), 0.0F) + strengths.glare * primary;
     }
 };
 

@@ -10,9 +10,10 @@ namespace conetrack {
 struct ScatterPlan {
     int cell_px = 0;  ///< 0 for no correction.
     PanelSize cells;
+    ScatterStrengths strengths{};
     std::vector<float> column_taps;  ///< By distance in cells.
     std::vector<float> row_taps;
-    std::vector<float> emission;     ///< What a cell sends out for each unit of potential.
+    std::vector<float> emission;     ///< The air's intensity, times the share of the cell that is on the panel.
     std::vector<float> sensitivity;  ///< Takes what a cell receives to units of its own air.
 };
 

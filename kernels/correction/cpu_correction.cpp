@@ -48,7 +48,7 @@ Image CpuCorrection::estimate_scatter(const Eigen::Map<Image>& line_integrals) c
     Image sent = scatter;
     for (int iteration = 0; iteration < scatter_iterations; ++iteration) {
         for (Eigen::Index cell = 0; cell < sent.size(); ++cell) {
-            sent(cell) = plan.emission[cell] * means[cell].primary_potential(scatter(cell));
+            sent(cell) = plan.emission[cell] * means[cell].sent(scatter(cell), plan.strengths);
         }
         const Image received =
             (row_blur_ * sent.matrix() * column_blur_).array() * as_image(plan.sensitivity, plan.cells);
@@ -66,6 +66,7 @@ void CpuCorrection::remove_scatter(Eigen::Map<Image>& line_integrals) {
     to_transmission(target_, pixels_of(transmission_));
 
     const Image cells = estimate_scatter(line_integrals);
+    const float gain = plan.strengths.air_gain();
     Image widened(plan.cells.rows, columns);
     for (int column = 0; column < columns; ++column) {
         const auto place = BetweenCells::of(column, plan.cell_px, plan.cells.columns);
@@ -78,7 +79,7 @@ void CpuCorrection::remove_scatter(Eigen::Map<Image>& line_integrals) {
         const float* const measured = &transmission_(row, 0);
         const std::span out(&line_integrals(row, 0), columns);
         for (int column = 0; column < columns; ++column) {
-            out[column] = primary_of(measured[column], place.mix(above[column], below[column]));
+            out[column] = gain * primary_of(measured[column], place.mix(above[column], below[column]));
         }
         to_attenuation(target_, 1e-30F, out);
     }

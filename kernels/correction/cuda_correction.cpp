@@ -30,6 +30,7 @@ KernelSpec CudaCorrection::spec(const CorrectionPlan& plan) {
 
 CudaCorrection::CudaCorrection(Gpu& gpu, const CorrectionPlan& plan, int batch_views)
     : shape_(shape_of(plan)),
+      strengths_(plan.scatter.strengths),
       hardening_(plan.hardening),
       correct_(gpu.kernel(spec(plan), "correct")),
       average_cells_(correct_.sibling("average_cells")),
@@ -48,15 +49,15 @@ void CudaCorrection::run(const Stream& stream, CUdeviceptr line_integrals, int v
         const int blocks = divide_up(shape_.cell_columns * shape_.cell_rows, block_threads / 32);
         stream.launch(average_cells_, {.blocks = {blocks, views, 1}, .threads = block_threads}, shape_, line_integrals,
                       rings_.address(), means_.address());
-        stream.launch(estimate_scatter_, {.blocks = {views, 1, 1}, .threads = lattice_threads}, shape_,
+        stream.launch(estimate_scatter_, {.blocks = {views, 1, 1}, .threads = lattice_threads}, shape_, strengths_,
                       means_.address(), column_taps_.address(), row_taps_.address(), emission_.address(),
                       sensitivity_.address(), scatter_.address());
     }
     const Launch over_pixels{
         .blocks = {divide_up(shape_.columns, block_threads), divide_up(shape_.rows, rows_per_thread), views},
         .threads = block_threads};
-    stream.launch(correct_, over_pixels, shape_, line_integrals, rings_.address(), scatter_.address(), hardening_,
-                  corrected, peak);
+    stream.launch(correct_, over_pixels, shape_, line_integrals, rings_.address(), scatter_.address(), strengths_,
+                  hardening_, corrected, peak);
 }
 
 }  // namespace conetrack

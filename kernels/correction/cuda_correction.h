@@ -17,6 +17,7 @@ public:
 
 private:
     CorrectionShape shape_;
+    ScatterStrengths strengths_;
     float hardening_;
     Kernel correct_;
     Kernel average_cells_;

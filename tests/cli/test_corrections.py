@@ -54,10 +54,10 @@ def test_blank_images_show_no_axis(conetrack):
 
 def test_a_repeated_last_view_changes_nothing(conetrack):
     write_images(counts(PATHS))
-    assert "repeats" not in conetrack(*RECON).stderr
+    assert "repeats" not in conetrack(*RECON, "--precision", "full").stderr
     clean = Volume.read("v.mha").values
     write_images(counts(np.concatenate([PATHS, PATHS[:1]])))
-    assert "repeats the first" in conetrack(*RECON).stderr
+    assert "repeats the first" in conetrack(*RECON, "--precision", "full").stderr
     np.testing.assert_allclose(Volume.read("v.mha").values, clean, atol=2e-6)
 
 

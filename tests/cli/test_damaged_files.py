@@ -33,6 +33,13 @@ def test_a_dicom_length_is_checked_before_it_is_allocated(conetrack, element, le
     conetrack.refuses(*RECON, saying=["run.dcm", "damaged", "near byte"], preexec_fn=little_memory)
 
 
+def test_only_a_dicom_sequence_is_read_as_one(conetrack):
+    scanners.rt_images(small_rig(), one_file=True)
+    content = Path("scan/run.dcm").read_bytes().replace(b"\x02\x30\x30\x00SQ", b"\x02\x30\x30\x00OB")
+    Path("scan/run.dcm").write_bytes(content)
+    conetrack.refuses(*RECON, saying=["geometry is not known"], status=2, preexec_fn=little_memory)
+
+
 def test_padding_after_dicom_pixels_is_no_damage(conetrack):
     scanners.rt_images(small_rig(), one_file=True)
     Path("scan/run.dcm").write_bytes(Path("scan/run.dcm").read_bytes() + bytes(64))

@@ -188,13 +188,14 @@ def test_missing_air_frames_are_warned_of(conetrack):
         ("nikon", "*.xtekct", "PixelsX=100", "PixelsX=50", ["100 x 92", "50 x 92"]),
         ("nikon", "*.xtekct", "Units=mm", "SrcToObject=5", ["SrcToObject", "more than once"]),
         ("skyscan", "bone1.log", "ROUND", "SPIRAL", ["bone1.log", "spiral"]),
+        ("matrices", "*.csv", "\n", "\n1,2,(3),4\n", ["matrices.csv", "line 2", "(3)"]),
         ("walnut", "*corrected.geom", "\n", " 1\n", ["line 1 has 13 values"]),
     ],
 )
 def test_a_wrong_description_is_named(conetrack, case, pattern, old, new, words):
     CASES[case]()
     (path,) = files(pattern)
-    path.write_bytes(path.read_bytes().replace(old.encode(), new.encode()))
+    path.write_bytes(path.read_bytes().replace(old.encode(), new.encode(), 1))
     conetrack.refuses(*RECON, saying=words)
 
 

@@ -88,6 +88,14 @@ TEST(AxisSearch, LeavesTheDirectionOfARoundObject) {
     }
 }
 
+TEST(AxisSearch, FindsAPlainCylinderInAHalfFan) {
+    const Phantom cylinder({{Vector3::Zero(), {150, 150, 5000}, 0.02}});
+    for (const double photons : {0.0, 1e6}) {
+        const SimulatedScan scan(cylinder, misaligned(circle(120), 101.4, 0), photons);
+        EXPECT_NEAR(find_axis(nominal(circle(120)), scan, {}).value_or(FoundAxis()).correction.offset_px, 101.4, 0.1);
+    }
+}
+
 TEST(AxisSearch, FindsNothingInAir) {
     for (const double photons : {0.0, 1e4}) {
         const StatedGeometry stated = nominal(circle(90));

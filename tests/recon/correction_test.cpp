@@ -14,8 +14,6 @@
 namespace conetrack {
 namespace {
 
-const Grid grid = Grid::centred({160, 160, 5}, {1.4, 1.4, 8});
-
 Phantom body(const std::string& name) {
     if (name == "centred") {  // A tube of water about the axis, whose walls stand as still as rings do.
         return Phantom({{Vector3::Zero(), {100, 100, 5000}, 0.028},
@@ -71,6 +69,7 @@ struct Study {
     }
 
     std::unique_ptr<Device> host = open_device({.name = "cpu"}).device;
+    Grid grid = Grid::centred({160, 160, 5}, {1.4, 1.4, 8});
     ScanGeometry geometry;
     std::vector<float> clean;
     Eigen::ArrayXf expected;
@@ -117,6 +116,13 @@ TEST_P(Objects, LoseTheirScatter) {
     const Corrections found = study.fitted(with_noise(stack, 1e5, 4), {.scatter = true, .scatter_width = true});
     expect_mostly_removed(study.error_hu(study.reconstruct(stack, {}), study.expected),
                           study.error_hu(study.reconstruct(stack, found), study.expected), "scatter");
+}
+
+TEST_P(Objects, LoseTheirGlare) {
+    const std::vector<float> stack = with_scatter(study.clean, study.geometry, {{0, 40, 0.08}});
+    const Corrections found = study.fitted(with_noise(stack, 1e5, 7), {.scatter = true, .scatter_width = true});
+    expect_mostly_removed(study.error_hu(study.reconstruct(stack, {}), study.expected),
+                          study.error_hu(study.reconstruct(stack, found), study.expected), "glare");
 }
 
 TEST_P(Objects, AreLeftAloneWhenClean) {

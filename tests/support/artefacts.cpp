@@ -58,16 +58,20 @@ std::vector<float> with_scatter(std::vector<float> stack, const ScanGeometry& ge
     std::vector<std::array<Eigen::MatrixXd, 2>> blurs;
     blurs.reserve(kernels.size());
     for (const ScatterKernel& kernel : kernels) {
-        blurs.push_back({kernel.share * blur(panel.rows, kernel.width_mm), blur(panel.columns, kernel.width_mm)});
+        blurs.push_back({blur(panel.rows, kernel.width_mm), blur(panel.columns, kernel.width_mm)});
     }
     tbb::parallel_for(0, geometry.view_count(), [&](int view) {
         Eigen::Map<Image> image(&stack[view * panel.pixels()], panel.rows, panel.columns);
         const Eigen::ArrayXXd primary = beam * (-image.cast<double>()).exp();
         Eigen::ArrayXXd total = primary;
-        for (const auto& [down, across] : blurs) {
-            total += (down * (primary * image.cast<double>()).matrix() * across).array();
+        Eigen::ArrayXXd flat = beam;
+        for (std::size_t k = 0; k < kernels.size(); ++k) {
+            const auto& [down, across] = blurs[k];
+            total += (down * (primary * (kernels[k].share * image.cast<double>() + kernels[k].glare)).matrix() * across)
+                         .array();
+            flat += kernels[k].glare * (down * beam.matrix() * across).array();
         }
-        image = (beam / total).log().cast<float>();
+        image = (flat / total).log().cast<float>();
     });
     return stack;
 }

@@ -21,6 +21,7 @@ std::vector<float> with_hardening(std::vector<float> stack);
 struct ScatterKernel {
     double share;
     double width_mm;
+    double glare = 0;  ///< The flat has it too.
 };
 
 /// The sum of Gaussian kernels, of a beam that ends at the panel's edges. `air` has one level for each column.
