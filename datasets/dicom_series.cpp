@@ -115,6 +115,11 @@ Elements series_elements(const Grid& grid, const SeriesOrigin& origin, double sl
                      {tag::rescale_intercept, "0"},
                      {tag::rescale_slope, decimals({slope})},
                      {0x00281054, "HU"}});  // Rescale Type
+    if (!origin.input) {
+        elements[0x00080020] = elements[0x00080021];  // Study Date, Time and ID
+        elements[0x00080030] = elements[0x00080031];
+        elements[0x00200010] = "1";
+    }
     return elements;
 }
 

@@ -62,11 +62,14 @@ bool is_vector_row(const Row& row, const Row& first) {
 }  // namespace
 
 bool looks_like_geometry_rows(const std::filesystem::path& file) {
+    const auto has_digit = [](const std::string& cell) {
+        return cell.find_first_of("0123456789") != std::string::npos;
+    };
     std::size_t fitting = 0;
     std::size_t others = 0;
     for (const std::string& line : read_lines(file) | std::views::take(200)) {
         const std::vector<std::string> cells = cells_of(line);
-        const bool fits = (cells.size() == 12 || cells.size() == 4) && count_numbers(cells) == cells.size();
+        const bool fits = (cells.size() == 12 || cells.size() == 4) && std::ranges::all_of(cells, has_digit);
         fitting += fits ? 1 : 0;
         others += fits || cells.empty() ? 0 : 1;
     }

@@ -208,7 +208,8 @@ GeometrySource from_file(const ScanSettings& settings, const ImageStack& stack, 
 }  // namespace
 
 bool gives_own_geometry(const ScanSettings& settings) {
-    return !settings.geometry.empty() || (settings.sad && settings.sdd) || describes_angles(settings);
+    return !settings.geometry.empty() || (settings.sad && settings.sdd && !settings.pitch.empty()) ||
+           describes_angles(settings);
 }
 
 bool has_geometry(const ScanSettings& settings, const ImageStack& stack) {

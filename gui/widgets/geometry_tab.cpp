@@ -136,7 +136,7 @@ Page* geometry_tab(Session& session, ReconDocument& document, std::function<void
     auto* numbers = new SettingsForm(document);
     const bool from_scanner = document.stack().scanner != nullptr;
     if (from_scanner) {
-        for (const char* name : {"sad", "sdd", "pitch"}) {
+        for (const char* name : {"sad", "sdd"}) {
             numbers->add(name, "from the scanner");
         }
     } else {

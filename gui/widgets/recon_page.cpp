@@ -2,6 +2,7 @@
 
 #include <QTabWidget>
 
+#include "datasets/scanners/scanner_record.h"
 #include "gui/models/text.h"
 #include "gui/widgets/dialogs.h"
 #include "gui/widgets/geometry_tab.h"
@@ -12,6 +13,16 @@
 
 namespace conetrack {
 namespace {
+
+QString scan_summary(const Scan& scan, const ScanSettings& settings) {
+    QString summary = in_plain_words(qt(describe(scan)));
+    const auto& scanner = scan.stack.scanner;
+    if (!scanner || !scanner->has_patient) {
+        return summary;
+    }
+    const bool is_assumed = scanner->patient_position.empty() && settings.patient_position.empty();
+    return summary + formatted(" Patient {}{}.", scan.patient_position, is_assumed ? ", assumed" : "");
+}
 
 QPushButton* measure_button(ReconDocument& document, const std::string& material, const QString& label) {
     return button(label, "Measure " + qt(material) + " at the crosshair", [&document, material] {
@@ -70,7 +81,7 @@ QWidget* ReconPage::settings_bar(Session& session) {
     QWidget* scan = section("Scan", {summary});
     follow(document, &Document::state_changed, this, [=, &document] {
         const auto [columns, rows] = document.projections().size();
-        summary->setText(document.scan() != nullptr ? in_plain_words(qt(describe(*document.scan())))
+        summary->setText(document.scan() != nullptr ? scan_summary(*document.scan(), document.settings().input)
                                                     : formatted("{} images of {} × {} pixels.",
                                                                 document.projections().count(), columns, rows));
         set_text(notes, document.notes().join("\n"));

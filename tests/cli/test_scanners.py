@@ -76,6 +76,14 @@ def test_the_orientation_can_be_overridden(conetrack):
     Volume.read("v.mha").assert_shows_phantom(marker=np.array([-y, x, -z]))
 
 
+def test_given_distances_replace_the_scanners(conetrack):
+    CASES["nikon"]()
+    (path,) = files("*.xtekct")
+    path.write_bytes(path.read_bytes().replace(b"=1000", b"=700").replace(b"=1500", b"=1300"))
+    conetrack(*RECON, "--sad", 1000, "--sdd", 1500)
+    Volume.read("v.mha").assert_shows_phantom()
+
+
 @pytest.mark.parametrize("case", ONE_OF_EACH)
 def test_ordinary_mess_changes_nothing(conetrack, case):
     CASES[case]()

@@ -35,6 +35,7 @@ TEST_F(CorrectionsWindow, AScannersFolderNeedsOnlyADrop) {
         drop(path(part));
         EXPECT_THAT(text("Scan summary"), HasSubstr("Varian TrueBeam (XIM), 90 views")) << part;
     }
+    EXPECT_THAT(text("Scan summary"), HasSubstr("Patient HFS, assumed"));
     EXPECT_THAT(text("Notes"), HasSubstr("patient position: HFS"));
     scan().volume().set_cursor({20, -12, 9});
     settle();
