@@ -157,7 +157,7 @@ public:
         Vector2 moved = Vector2::Zero();
         for (int iteration = 0; iteration < 20; ++iteration) {
             progress.throw_if_cancelled();
-            if (iteration == 0 || moved.norm() > 0.5) {
+            if (iteration == 0 || moved.norm() > 0.05) {
                 by_offset = (at(1, 0) - at(-1, 0)) / 2;
                 by_tilt = keep_tilt ? none : (at(0, 1) - at(0, -1)) / 2;
                 moved.setZero();

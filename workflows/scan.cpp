@@ -17,7 +17,15 @@ namespace {
 
 std::string position_of(const ScanSettings& settings, const ImageStack& stack) {
     const std::string stated = stack.scanner ? stack.scanner->patient_position : "";
-    return settings.patient_position.empty() ? stated : settings.patient_position;
+    if (!settings.patient_position.empty()) {
+        return settings.patient_position;
+    }
+    if (stated == unknown_patient_position && !stack.scanner->follows_patient) {
+        const auto& files = stack.scanner->descriptions;
+        throw FileError(files.empty() ? settings.scan : files.front(),
+                        "has a patient position that is not understood; give --patient-position");
+    }
+    return stated == unknown_patient_position ? "" : stated;
 }
 
 Matrix3 patient_from_stated(const ScanSettings& settings, const ImageStack& stack, const GeometrySource& source) {

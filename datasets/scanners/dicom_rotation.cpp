@@ -209,7 +209,7 @@ ImageStack read_dicom_rotation(const std::vector<DicomFile>& files) {
                         fmt::format("does not give {}; give --sad, --sdd, --pitch and --arc",
                                     pitch_mm ? "both distances from the source" : "the pixel size at the panel"));
     }
-    record.patient_position = patient_position_in(first.path, header.text(tag::patient_position));
+    record.patient_position = patient_position_in(header.text(tag::patient_position));
     if (is_rt_image(header)) {
         record.assumptions.emplace_back("Gantry Angle: that of the source which made the images");
     } else {

@@ -25,7 +25,7 @@ ScannerRecord describe_obi(const fs::path& projection_info_xml) {
     return {.format = "Varian OBI (HND)",
             .descriptions = {projection_info_xml},
             .poses = {pose},
-            .patient_position = patient_position_in(projection_info_xml, XmlFile::text(session, "PatientPosition")),
+            .patient_position = patient_position_in(XmlFile::text(session, "PatientPosition")),
             .has_patient = true,
             .usual_air_level = 139000,
             .assumptions = {"row 0: towards the gantry"}};

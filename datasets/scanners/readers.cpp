@@ -39,7 +39,7 @@ PanelLayout upright_layout(PanelSize size, const Vector2& pitch_mm) {
     return PanelLayout::centred(size, Vector2(pitch_mm.x(), -pitch_mm.y()).asDiagonal().toDenseMatrix());
 }
 
-std::string patient_position_in(const fs::path& file, const std::string& text) {
+std::string patient_position_in(const std::string& text) {
     std::string words = lower_case(text);
     std::erase_if(words, [](char letter) { return letter == ' ' || letter == '_' || letter == '-'; });
     constexpr std::array lying{"supine", "prone", "decubitusright", "decubitusleft"};
@@ -50,10 +50,7 @@ std::string patient_position_in(const fs::path& file, const std::string& text) {
             return position;
         }
     }
-    if (words.empty() || words == "undefined" || words == "unknown") {
-        return {};
-    }
-    throw FileError(file, fmt::format("has a patient position that is none of {}", fmt::join(patient_positions, ", ")));
+    return words.empty() || words == "undefined" || words == "unknown" ? "" : unknown_patient_position;
 }
 
 int count_in(const fs::path& file, std::string_view name, double value, int most) {

@@ -38,8 +38,9 @@ ImageStack with_record(ImageStack stack, ScannerRecord record);
 /// Centred, and as seen from the source with row 0 at the top.
 PanelLayout upright_layout(PanelSize size, const Vector2& pitch_mm);
 
-/// One of `patient_positions`, from that or from words such as "HeadFirstSupine". Empty stays empty.
-std::string patient_position_in(const std::filesystem::path& file, const std::string& text);
+/// One of `patient_positions`, from that or from words such as "HeadFirstSupine". Empty stays empty, and other
+/// words give `unknown_patient_position`.
+std::string patient_position_in(const std::string& text);
 
 /// A whole number from 1 to `most`.
 int count_in(const std::filesystem::path& file, std::string_view name, double value, int most);

@@ -9,6 +9,8 @@
 
 namespace conetrack {
 
+inline constexpr const char* unknown_patient_position = "not understood";
+
 /// An image without the object. The path is as `read_mean_image` takes it.
 struct AirImage {
     std::filesystem::path path;

@@ -108,7 +108,7 @@ ImageStack read_truebeam(const fs::path& scan_xml, ImageSeries series) {
     record.layout = upright_layout(first.size, pitch_mm);
     for (const char* name : {"PatientPosition", "PatientOrientation"}) {
         if (record.patient_position.empty()) {
-            record.patient_position = patient_position_in(scan_xml, XmlFile::text(xml.root(), name));
+            record.patient_position = patient_position_in(XmlFile::text(xml.root(), name));
         }
     }
     const std::string bowtie = lower_case(XmlFile::text(scan, "Bowtie"));

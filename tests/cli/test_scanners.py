@@ -63,6 +63,14 @@ def test_every_patient_position_is_honoured(conetrack, position):
     Volume.read("v.mha").assert_shows_phantom()
 
 
+def test_a_position_that_is_not_understood_can_be_given(conetrack):
+    scanners.obi(Rig(position="FFS"))
+    (path,) = files("*.xml")
+    path.write_text(path.read_text().replace("FFS", "Feet in"))
+    conetrack(*RECON, "--patient-position", "FFS")
+    Volume.read("v.mha").assert_shows_phantom()
+
+
 def test_a_turned_couch_is_honoured(conetrack):
     scanners.rt_images(Rig(couch=0.9))
     conetrack(*RECON)
