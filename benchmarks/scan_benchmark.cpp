@@ -1,5 +1,5 @@
-// Times FDK, its preview or forward projection from an array to an array, both in ordinary host memory, and prints one
-// JSON object for each orbit.
+// Times FDK, its preview, an iterative method or forward projection from an array to an array, both in ordinary host
+// memory, and prints one JSON object for each orbit.
 #include <oneapi/tbb/parallel_for.h>
 
 #include <algorithm>
@@ -11,6 +11,8 @@
 #include "core/buffer.h"
 #include "core/numbers.h"
 #include "core/stopwatch.h"
+#include "datasets/simulated_scan.h"
+#include "recon/iterative/iterative.h"
 #include "recon/preview.h"
 #include "tracking/statistics.h"
 
@@ -30,6 +32,10 @@ struct Workload {
     bool tune = false;
     bool generic = false;
     bool full_precision = false;
+    std::string method = "fdk";
+    int iterations = 5;
+    bool no_binning = false;
+    bool random = false;
     DeviceOptions device;
 };
 
@@ -127,6 +133,54 @@ void time_fdk(const Workload& work, Device& device) {
     }
 }
 
+Buffer<float> phantom_views(const ScanGeometry& geometry) {
+    Buffer<float> pixels(geometry.panel.pixels() * geometry.views.size());
+    const SimulatedScan scan(Phantom::named("shepp-logan"), geometry);
+    tbb::parallel_for(0, geometry.view_count(), [&](int view) {
+        scan.read_as_float(view, pixels.span().subspan(view * geometry.panel.pixels(), geometry.panel.pixels()));
+    });
+    return pixels;
+}
+
+/// The size of the work depends on the object: random data stands for one that is far wider than the field of view.
+void time_iterations(const Workload& work, Device& device) {
+    Volume volume(Grid::centred(work.size, Vector3::Constant(work.spacing_mm)));
+    const IterativeOptions options{
+        .solver = static_cast<Solver>(std::ranges::find(solver_names, work.method) - solver_names.begin()),
+        .iterations = work.iterations,
+        .binned = !work.no_binning};
+    for (const std::string& orbit : work.orbits) {
+        const ScanGeometry geometry = geometry_of(work, orbit);
+        const Buffer<float> pixels = work.random ? random_views(geometry.panel, work.views) : phantom_views(geometry);
+        const ArraySource source(geometry.panel, pixels.span());
+        nlohmann::ordered_json result{{"orbit", orbit}};
+        for (const TuningResult& tuned :
+             work.tune ? tune_iterative(device, geometry, volume.grid(), {}) : std::vector<TuningResult>()) {
+            result[tuned.kernel] = {{"best", tuned.best},
+                                    {"best_ms", 1e3 * tuned.best_seconds},
+                                    {"default_ms", 1e3 * tuned.default_seconds},
+                                    {"rejected", tuned.rejected}};
+        }
+        const auto run = [&] {
+            const Stopwatch stopwatch;
+            std::vector<double> seconds;
+            const IterativeReport report =
+                reconstruct_iteratively(device, geometry, source, volume.grid(), volume, options, {},
+                                        [&](const auto&, const auto&) { seconds.push_back(stopwatch.seconds()); });
+            result.update({{"iterations", seconds.size()},
+                           {"residual", report.residuals.back()},
+                           {"solved", report.solved_size}});
+            return (seconds.back() - seconds.front()) / std::max(static_cast<double>(seconds.size()) - 1, 1.0);
+        };
+        const Stopwatch first_run;
+        run();
+        result["first_ms"] = 1e3 * first_run.seconds();
+        const auto times = time_repeats(work.repeats, run);
+        result.update({{"ms", times["ms"]}, {"iteration_ms", times["kernel_ms"]}});
+        std::cout << result << '\n' << std::flush;
+    }
+}
+
 /// Each request differs from the last in its cutoff, so every view is filtered again, as for a new offset or tilt.
 void time_preview(const Workload& work, Device& device) {
     const PanelSize panel{.columns = work.panel[0], .rows = work.panel[1]};
@@ -174,9 +228,14 @@ void declare(CLI::App& app, Workload& work) {
     app.add_flag("--full-precision", work.full_precision);
     app.add_flag("--project", work.project, "Forward projection instead of FDK");
     app.add_flag("--preview", work.preview, "Three slices instead of the volume");
+    app.add_option("--method", work.method)->check(CLI::IsMember({"fdk", "cgls", "os-sart", "tv"}));
+    app.add_option("--iterations", work.iterations, "0 lets the method stop itself");
+    app.add_flag("--no-binning", work.no_binning);
+    app.add_flag("--random", work.random, "Iterate on random data instead of a simulated head");
     app.callback([&work] {
         work.device.specialise = !work.generic;
-        const auto time_reconstruction = work.preview ? time_preview : time_fdk;
+        const auto time_volume = work.method == "fdk" ? time_fdk : time_iterations;
+        const auto time_reconstruction = work.preview ? time_preview : time_volume;
         (work.project ? time_projection : time_reconstruction)(work, *open_device(work.device).device);
     });
 }

@@ -8,6 +8,7 @@
 #include "cli/options.h"
 #include "workflows/compare_job.h"
 #include "workflows/convert_job.h"
+#include "workflows/denoise_job.h"
 #include "workflows/info_job.h"
 #include "workflows/project_job.h"
 #include "workflows/recon_job.h"
@@ -106,6 +107,7 @@ void add_commands(CLI::App& app, Console& console) {
             "  conetrack recon scanner-folder/ --rings --find-scatter --find-water -o dicom/\n"
             "  conetrack recon projections.mha --geometry geometry.xml -o volume.nii\n"
             "  conetrack recon images/ --sad 300 --sdd 450 --pitch 0.2 --arc 360 -o volume.mha\n"
+            "  conetrack recon few-views/ --method tv -o volume.nii\n"
             "  conetrack recon --settings volume.mha.json --filter hann -o smooth.mha");
     add_job<TrackSettings>(app, console, "track", "Track a tumour in fluoroscopy", run_track)
         ->footer(
@@ -113,6 +115,8 @@ void add_commands(CLI::App& app, Console& console) {
             "  conetrack track cine.dcm --roi 410,300,60,60 -o track.csv --report track.html\n"
             "  conetrack track frames.mha --fps 11 --geometry geometry.xml --ct ct/ \\\n"
             "      --target rtstruct.dcm --structure GTV -o track.csv");
+    add_job<DenoiseSettings>(app, console, "denoise", "Smooth a volume's noise, and keep its edges", run_denoise)
+        ->footer("Example:\n  conetrack denoise volume.nii -o smooth.nii");
     add_job<ProjectSettings>(app, console, "project", "Project a volume into radiographs", run_project);
     add_job<ConvertSettings>(app, console, "convert", "Write a scan or its geometry for RTK and ASTRA", run_convert);
     add_job<ScanSettings>(app, console, "info", "Describe a scan, a volume or a geometry file",

@@ -5,7 +5,7 @@
 namespace conetrack {
 
 /// Whether the file is DICOM whose elements fit within it and within each other. GDCM allocates whatever length an
-/// element states, and aborts on some damage, so it must be given no other file.
+/// element states, so it must be given no other file.
 /// Throws FileError if the file has DICOM's signature and is damaged.
 bool is_sound_dicom(const std::filesystem::path& file);
 

@@ -11,7 +11,9 @@
 #include "core/buffer.h"
 #include "core/error.h"
 #include "core/limits.h"
+#include "datasets/file_names.h"
 #include "datasets/itk_io.h"
+#include "datasets/text_file.h"
 
 namespace conetrack {
 
@@ -134,8 +136,17 @@ bool ImageFile::has_coordinates() const {
 }
 
 fs::path ImageFile::data_file() const {
-    auto* meta = dynamic_cast<itk::MetaImageIO*>(reader_->io.GetPointer());
-    return meta != nullptr ? file_.parent_path() / meta->GetMetaImagePointer()->ElementDataFileName() : fs::path();
+    if (auto* meta = dynamic_cast<itk::MetaImageIO*>(reader_->io.GetPointer())) {
+        return file_.parent_path() / meta->GetMetaImagePointer()->ElementDataFileName();
+    }
+    if (has_ending(file_, {".nhdr"})) {  // ITK does not pass this field on.
+        for (const std::string& line : read_lines(file_)) {
+            if (line.starts_with("data file:") || line.starts_with("datafile:")) {
+                return file_.parent_path() / trimmed(line.substr(line.find(':') + 1));
+            }
+        }
+    }
+    return {};
 }
 
 bool ImageFile::reads_single_slices() const {

@@ -19,6 +19,7 @@ conetrack_library(gui_models
   models/track_document.cpp
   models/transfer_function.cpp
   models/typed_value.cpp
+  models/volume_document.cpp
   models/volume_model.cpp
   models/worker.cpp)
 target_link_libraries(conetrack_gui_models PUBLIC conetrack::workflows Qt6::Gui)
@@ -32,6 +33,7 @@ conetrack_library(gui
   widgets/geometry_tab.cpp
   widgets/image_view.cpp
   widgets/main_window.cpp
+  widgets/method_panel.cpp
   widgets/orbit_scene.cpp
   widgets/page.cpp
   widgets/parts.cpp
@@ -51,6 +53,7 @@ conetrack_library(gui
   widgets/transfer_editor.cpp
   widgets/transport.cpp
   widgets/view_grid.cpp
+  widgets/volume_page.cpp
   widgets/volume_scene.cpp
   widgets/volume_views.cpp)
 target_link_libraries(conetrack_gui PUBLIC conetrack::gui_models Qt6::Widgets PRIVATE Qt6::OpenGLWidgets ${VTK_LIBRARIES})

@@ -52,16 +52,30 @@ conetrack_library(kernels
   projection/cpu_projector.cpp
   projection/cuda_projector.cpp
   projection/projection.cpp
+  rebinning/cpu_rebinning.cpp
+  rebinning/cuda_rebinning.cpp
+  rebinning/rebinning_simd.cpp
   row_filter/cpu_row_filter.cpp
   row_filter/cuda_row_filter.cpp
   row_filter/row_filter_simd.cpp
+  sheets/cpu_sheets.cpp
+  sheets/cuda_sheets.cpp
+  sheets/sheet_tiling.cpp
+  sheets/sheets_simd.cpp
   slices/cpu_resident_scan.cpp
   slices/cuda_resident_scan.cpp
   specialiser/compiler.cpp
   specialiser/digest.cpp
   specialiser/kernel_cache.cpp
   specialiser/tuner.cpp
-  specialiser/tuning_store.cpp)
+  specialiser/tuning_store.cpp
+  stencil/cuda_stencils.cpp
+  stencil/stencil_simd.cpp
+  stencil/stencil_tiling.cpp
+  views/cuda_view_reader.cpp
+  workspace/cpu_workspace.cpp
+  workspace/cuda_workspace.cpp
+  workspace/workspace.cpp)
 
 # CUDA's libraries are opened on first use, so only their headers are needed here.
 target_include_directories(conetrack_kernels SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})

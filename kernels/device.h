@@ -42,6 +42,8 @@ struct Pace {
     double slice_samples;
 };
 
+class Workspace;
+
 /// The operations that reconstruction and tracking are written against. A device runs one job at a time.
 class Device {
 public:
@@ -75,6 +77,10 @@ public:
     /// Finds and stores the fastest parameters of `project`.
     virtual std::vector<TuningResult> tune_projection(const Grid& grid, const ScanGeometry& geometry,
                                                       const Progress& progress) = 0;
+
+    /// For methods that pass over their arrays many times. It must not outlive the device, and uses the current
+    /// oneTBB arena.
+    [[nodiscard]] virtual std::unique_ptr<Workspace> workspace() = 0;
 
     /// It must not outlive the device. Several may then work at once, on different threads.
     [[nodiscard]] virtual std::unique_ptr<Correlator> correlator(const CorrelationSizes& sizes,

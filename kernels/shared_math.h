@@ -23,6 +23,23 @@ constexpr T clamped(T value, T low, T high) {
     return lesser(greater(value, low), high);
 }
 
+/// Clamped to [0, 1].
+inline float saturated(float value) {
+#ifdef __CUDACC_RTC__
+    return __saturatef(value);
+#else
+    return clamped(value, 0.0F, 1.0F);
+#endif
+}
+
+inline float inverse_root(float value) {
+#ifdef __CUDACC_RTC__
+    return rsqrtf(value);
+#else
+    return 1 / sqrtf(value);
+#endif
+}
+
 /// Whether 0 <= index < count.
 constexpr bool within(int index, int count) {
     return static_cast<unsigned>(index) < static_cast<unsigned>(count);

@@ -7,9 +7,16 @@ conetrack_library(recon
   corrections.cpp
   coverage.cpp
   cupping.cpp
+  denoise.cpp
   even_voxels.cpp
   fdk.cpp
   grid_fit.cpp
+  iterative/domain.cpp
+  iterative/iterative.cpp
+  iterative/plane_panels.cpp
+  iterative/solvers.cpp
+  iterative/surroundings.cpp
+  iterative/survey.cpp
   opposite_rays.cpp
   orbit.cpp
   precision.cpp

@@ -12,14 +12,18 @@ conetrack_executable(conetrack-tests
   kernels/gpu_test.cpp
   kernels/image_test.cpp
   kernels/projection_test.cpp
+  kernels/stencil_test.cpp
   kernels/tuner_test.cpp
   recon/axis_test.cpp
   recon/calibration_test.cpp
   recon/correction_test.cpp
   recon/coverage_test.cpp
+  recon/denoise_test.cpp
   recon/fdk_phantom_test.cpp
   recon/fdk_reference_test.cpp
+  recon/iterative_test.cpp
   recon/preview_test.cpp
+  recon/projector_pair_test.cpp
   recon/ramp_filter_test.cpp
   support/artefacts.cpp
   support/devices.cpp
@@ -33,6 +37,7 @@ find_package(Qt6 REQUIRED COMPONENTS Test Widgets)
 conetrack_executable(conetrack-gui-tests
   gui/app_driver.cpp
   gui/corrections_test.cpp
+  gui/iteration_test.cpp
   gui/opening_test.cpp
   gui/real_data_test.cpp
   gui/recon_test.cpp
@@ -41,7 +46,7 @@ target_link_libraries(conetrack-gui-tests PRIVATE conetrack::gui Qt6::Test GTest
 target_compile_definitions(conetrack-gui-tests PRIVATE COMMAND_LINE_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
   PYTHON_PROGRAM="${Python_EXECUTABLE}" SCAN_WRITERS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/cli")
 add_dependencies(conetrack-gui-tests conetrack)
-foreach(suite CorrectionsWindow Opening RealData ReconWindow TrackWindow)
+foreach(suite CorrectionsWindow IterationWindow Opening RealData ReconWindow TrackWindow)
   add_test(NAME gui.${suite} COMMAND bash ${PROJECT_SOURCE_DIR}/tools/with_display.sh $<TARGET_FILE:conetrack-gui-tests> --gtest_filter=${suite}.*)
   set_tests_properties(gui.${suite} PROPERTIES SKIP_REGULAR_EXPRESSION "PASSED  . 0 tests.[^F]*$")
 endforeach()

@@ -2,6 +2,7 @@ conetrack_library(workflows
   box_marks.cpp
   compare_job.cpp
   convert_job.cpp
+  denoise_job.cpp
   html.cpp
   identify.cpp
   info_job.cpp
@@ -25,6 +26,7 @@ conetrack_library(workflows
   track_result.cpp
   track_run.cpp
   tune_job.cpp
-  virtual_scanner.cpp)
+  virtual_scanner.cpp
+  volume_meaning.cpp)
 target_link_libraries(conetrack_workflows
   PUBLIC conetrack::recon conetrack::tracking conetrack::datasets nlohmann_json::nlohmann_json)

@@ -11,7 +11,7 @@
 #include "datasets/scanners/readers.h"
 #include "datasets/scanners/scanner_files.h"
 #include "datasets/video.h"
-#include "workflows/settings_file.h"
+#include "workflows/volume_meaning.h"
 
 namespace conetrack {
 
@@ -56,7 +56,7 @@ bool comes_back(const ProjectionSource& frames) {
 
 bool is_volume(const ImageStack& stack) {
     const fs::path& file = stack.series.files.front();
-    if (settings_command(record_file(file)) == ReconSettings::command) {
+    if (is_recorded_volume(file)) {
         return true;
     }
     // A stack's third axis counts views, so writers leave it at 0 and 1.
@@ -111,14 +111,19 @@ Work from_settings_file(const fs::path& file) {
     if (command == TrackSettings::command) {
         return read_settings<TrackSettings>(file);
     }
-    throw FileError(file, "is not the settings file of a reconstruction or a track");
+    if (command == DenoiseSettings::command) {
+        return read_settings<DenoiseSettings>(file);
+    }
+    throw FileError(file, "is not the settings file of a reconstruction, a track or a denoised volume");
 }
 
 }  // namespace
 
 Work work_on(const fs::path& path, WorkKind kind) {
     if (kind == WorkKind::volume) {
-        return VolumeFile{path};
+        DenoiseSettings settings;
+        settings.volume = path;
+        return settings;
     }
     if (kind == WorkKind::scan) {
         ReconSettings settings;

@@ -4,17 +4,13 @@
 #include <filesystem>
 #include <variant>
 
-#include "workflows/job.h"
+#include "workflows/denoise_job.h"
 #include "workflows/track_settings.h"
 
 namespace conetrack {
 
-struct VolumeFile {
-    std::filesystem::path path;
-};
-
-/// What a user can have open.
-using Work = std::variant<ReconSettings, TrackSettings, VolumeFile>;
+/// What a user can have open. A volume comes with the settings by which it can be denoised.
+using Work = std::variant<ReconSettings, TrackSettings, DenoiseSettings>;
 
 /// In the order of Work's alternatives.
 enum class WorkKind : std::uint8_t { scan, sequence, volume };

@@ -142,8 +142,11 @@ void check_not_input(const fs::path& output, const fs::path& input) {
     if (!fs::exists(output, absent) && !fs::exists(data_file(output), absent)) {
         return;
     }
-    const fs::path input_data = has_ending(input, {".mhd"}) ? ImageFile(input).data_file() : data_file(input);
-    if (fs::equivalent(output, input, absent) || fs::equivalent(data_file(output), input_data, absent)) {
+    const fs::path input_data = has_ending(input, {".mhd", ".nhdr"}) ? ImageFile(input).data_file() : input;
+    const auto is_input = [&](const fs::path& file) {
+        return fs::equivalent(file, input, absent) || fs::equivalent(file, input_data, absent);
+    };
+    if (is_input(output) || is_input(data_file(output))) {
         throw SettingError(
             fmt::format("{}: this output would overwrite the input {}", output.string(), input.string()));
     }

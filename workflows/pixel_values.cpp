@@ -113,6 +113,9 @@ std::vector<fs::path> inputs_of(const PixelSettings& settings, const Scan& scan)
     const CalibrationFiles files(settings, scan.stack.scanner.get());
     std::vector paths{scan.source->file, files.dark};
     std::ranges::transform(files.flats, std::back_inserter(paths), &AirImage::path);
+    if (const auto& scanner = scan.stack.scanner) {
+        std::ranges::remove_copy(scanner->descriptions, std::back_inserter(paths), scan.source->file);
+    }
     return with_files_of(scan.stack.series.files, paths);
 }
 

@@ -10,6 +10,7 @@
 #include "datasets/file_names.h"
 #include "datasets/slice_picture.h"
 #include "datasets/volume_file.h"
+#include "recon/denoise.h"
 #include "workflows/pixel_values.h"
 
 namespace conetrack {
@@ -56,6 +57,48 @@ Json used_settings(const PreparedScan& prepared) {
             {"water", settled.hounsfield.water},          {"air-attenuation", settled.hounsfield.air_attenuation}};
 }
 
+Json record_of(const PreparedScan& prepared, const Device& device, Json details, std::size_t repaired_pixels) {
+    const Scan& scan = prepared.scan;
+    details.update({{"weighting", scan.coverage.description()},
+                    {"warnings", scan.coverage.warnings},
+                    {"assumed", assumptions_for(prepared.settings.input, scan.stack)},
+                    {"used", used_settings(prepared)},
+                    {"estimated-air", prepared.calibration->estimated_air_level},
+                    {"dead-pixels", prepared.calibration->dead_pixels},
+                    {"repaired-pixels", repaired_pixels}});
+    return common_record(device, inputs_of(prepared.settings.pixels, scan), details);
+}
+
+/// None for FDK.
+std::optional<IterativeOptions> iterative_options(const ReconSettings& settings, const FdkOptions& fdk) {
+    const auto* const name = std::ranges::find(solver_names, settings.method.method);
+    if (name == solver_names.end()) {
+        return std::nullopt;
+    }
+    const IterationSettings& iteration = settings.iteration;
+    return IterativeOptions{.solver = static_cast<Solver>(name - solver_names.begin()),
+                            .iterations = iteration.iterations,
+                            .subsets = iteration.subsets,
+                            .tv_strength = iteration.tv_strength,
+                            .start_from_fdk = iteration.start != "zero",
+                            .non_negative = !iteration.allow_negative,
+                            .binned = !iteration.no_binning,
+                            .fdk = fdk};
+}
+
+void warn_of_unused(const ReconSettings& settings, const JobListener& listener) {
+    const std::string& method = settings.method.method;
+    const IterationSettings& given = settings.iteration;
+    const bool is_fdk = !iterative_options(settings, {});
+    for (const auto& [name, is_unused] : {std::pair("iterations", is_fdk && given.iterations != 0),
+                                          {"subsets", (is_fdk || method == "cgls") && given.subsets != 0},
+                                          {"tv-strength", method != "tv" && given.tv_strength != 1}}) {
+        if (is_unused) {
+            listener.warning(fmt::format("--{} has no effect on --method {}", name, method));
+        }
+    }
+}
+
 }  // namespace
 
 FdkOptions fdk_options(const PreparedScan& prepared) {
@@ -64,28 +107,54 @@ FdkOptions fdk_options(const PreparedScan& prepared) {
     return options;
 }
 
-ReconRecord reconstruct(const PreparedScan& prepared, Device& device, Volume& volume, const JobListener& listener) {
+ReconRecord reconstruct(const PreparedScan& prepared, Device& device, Volume& volume, const JobListener& listener,
+                        const PassObserver& observer) {
     const ReconSettings& settings = prepared.settings;
     const Scan& scan = prepared.scan;
-    const Calibration& calibration = *prepared.calibration;
     FdkOptions options = fdk_options(prepared);
-    options.calibration = calibration.pixels;
-    const FbpReport report =
-        fdk(device, scan.geometry, *scan.stack.source, volume.grid(), volume, options, listener.progress);
-    if (report.repaired_pixels > 0) {
+    options.calibration = prepared.calibration->pixels;
+    const auto finish = [&](Volume& result, const FbpReport& report, const std::vector<double>& residuals,
+                            Json details) {
+        if (settings.denoise > 0) {
+            details["noise"] = denoise(device, result, result, {.strength = settings.denoise}, listener.progress);
+        }
+        return ReconRecord{report, residuals, record_of(prepared, device, std::move(details), report.repaired_pixels)};
+    };
+    const auto finish_passes = [&](Volume& result, const IterativeReport& passes) {
+        return finish(result, {.variant = settings.method.method, .repaired_pixels = passes.repaired_pixels},
+                      passes.residuals,
+                      {{"iterations", passes.residuals.size()},
+                       {"subsets", passes.subsets},
+                       {"tv-weight", passes.tv_weight},
+                       {"solved-size", passes.solved_size},
+                       {"residuals", passes.residuals}});
+    };
+    const auto observe = [&](const IterativeReport& so_far, const std::function<void(VolumeSink&)>& write_estimate) {
+        if (observer) {
+            observer([&](Volume& estimate) {
+                write_estimate(estimate);
+                return finish_passes(estimate, so_far);
+            });
+        }
+    };
+    const auto compute = [&] {
+        const ProjectionSource& source = *scan.stack.source;
+        if (const auto iterative = iterative_options(settings, options)) {
+            const IterativeReport passes = reconstruct_iteratively(device, scan.geometry, source, volume.grid(), volume,
+                                                                   *iterative, listener.progress, observe);
+            listener.note(fmt::format("{} iterations of {} left a residual of {:.3g}%", passes.residuals.size(),
+                                      settings.method.method, 100 * passes.residuals.back()));
+            return finish_passes(volume, passes);
+        }
+        const FbpReport report = fdk(device, scan.geometry, source, volume.grid(), volume, options, listener.progress);
+        return finish(volume, report, {}, {{"kernel", report.variant}});
+    };
+    ReconRecord record = compute();
+    if (record.report.repaired_pixels > 0) {
         listener.note(fmt::format("Filled in dead or invalid pixels from their neighbours: {:.3g} a view",
-                                  static_cast<double>(report.repaired_pixels) / scan.geometry.view_count()));
+                                  static_cast<double>(record.report.repaired_pixels) / scan.geometry.view_count()));
     }
-    return {.report = report,
-            .json = common_record(device, inputs_of(settings.pixels, scan),
-                                  {{"kernel", report.variant},
-                                   {"weighting", scan.coverage.description()},
-                                   {"warnings", scan.coverage.warnings},
-                                   {"assumed", assumptions_for(settings.input, scan.stack)},
-                                   {"used", used_settings(prepared)},
-                                   {"estimated-air", calibration.estimated_air_level},
-                                   {"dead-pixels", calibration.dead_pixels},
-                                   {"repaired-pixels", report.repaired_pixels}})};
+    return record;
 }
 
 ReconOutputs::ReconOutputs(ReconSettings settings, const Scan& scan)
@@ -137,6 +206,7 @@ void run_recon(const ReconSettings& settings, const JobListener& listener) {
     const Stopwatch stopwatch;
     check_settings(settings);
     check_outputs(settings);
+    warn_of_unused(settings, listener);
     // A GPU takes tenths of a second to open and to close, which pass while files are read and written.
     auto opening = std::async(std::launch::async, open_device, device_options(settings.compute));
     tbb::task_arena threads = host_threads(settings.compute);

@@ -3,6 +3,7 @@
 #include <list>
 
 #include "datasets/dicom_series.h"
+#include "recon/iterative/iterative.h"
 #include "workflows/preparation.h"
 #include "workflows/settings_file.h"
 
@@ -19,11 +20,16 @@ FdkOptions fdk_options(const PreparedScan& prepared);
 
 struct ReconRecord {
     FbpReport report;
+    std::vector<double> residuals;  ///< After each pass of an iterative method.
     Json json;
 };
 
+/// Called after each pass of an iterative method. `finish` fills a volume as `reconstruct` would with that many passes.
+using PassObserver = std::function<void(const std::function<ReconRecord(Volume&)>& finish)>;
+
 /// Fills `volume`, whose grid is in LPS, with 1/mm.
-ReconRecord reconstruct(const PreparedScan& prepared, Device& device, Volume& volume, const JobListener& listener);
+ReconRecord reconstruct(const PreparedScan& prepared, Device& device, Volume& volume, const JobListener& listener,
+                        const PassObserver& observer = {});
 
 class ReconOutputs {
 public:

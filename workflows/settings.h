@@ -133,7 +133,11 @@ struct MethodSettings {
 
     static void visit(auto& s, auto& visitor) {
         visitor.group("Method");
-        visitor(SettingInfo{"method", "NAME", "Reconstruction method", {"fdk"}}, s.method);
+        visitor(SettingInfo{"method",
+                            "NAME",
+                            "Reconstruction method; tv suits few views and low doses",
+                            {"fdk", "cgls", "os-sart", "tv"}},
+                s.method);
         visitor(SettingInfo{"filter", "NAME", "From sharpest to smoothest", {filter_names.begin(), filter_names.end()}},
                 s.filter);
         visitor(SettingInfo{"cutoff", "SHARE", "Highest frequency kept, as a share of Nyquist"}.within(0.01, 1),
@@ -145,6 +149,32 @@ struct MethodSettings {
                             "Of filtered projections on a GPU; auto takes half if that costs under 0.25 HU",
                             {"auto", "half", "full"}},
                 s.precision);
+    }
+};
+
+struct IterationSettings {
+    int iterations = 0;
+    int subsets = 0;
+    double tv_strength = 1;
+    std::string start = "fdk";
+    bool allow_negative = false;
+    bool no_binning = false;
+
+    static void visit(auto& s, auto& visitor) {
+        visitor.group("Iterative methods");
+        visitor(SettingInfo{"iterations", "N", "Passes over the views; 0 stops when little changes"}.within(0, 100000),
+                s.iterations);
+        visitor(
+            SettingInfo{"subsets", "N", "Of the views, for os-sart and tv; 0 chooses, and 1 makes os-sart SIRT"}.within(
+                0, 100000),
+            s.subsets);
+        visitor(
+            SettingInfo{"tv-strength", "FACTOR", "Times the smoothing that the scan's noise calls for"}.within(0, 1000),
+            s.tv_strength);
+        visitor(SettingInfo{"start", "NAME", "The first estimate", {"fdk", "zero"}}, s.start);
+        visitor(SettingInfo{"allow-negative", "", "Let attenuation fall below 0"}, s.allow_negative);
+        visitor(SettingInfo{"no-binning", "", "Follow a ray for each pixel, even where voxels are coarser"},
+                s.no_binning);
     }
 };
 
@@ -232,9 +262,11 @@ struct ReconSettings {
     HounsfieldSettings hounsfield;
     GridSettings grid;
     MethodSettings method;
+    IterationSettings iteration;
     ComputeSettings compute;
     std::filesystem::path output;
     std::filesystem::path preview;
+    double denoise = 0;
     bool hu = false;
     bool anonymize = false;
 
@@ -253,6 +285,9 @@ struct ReconSettings {
         HounsfieldSettings::visit(s.hounsfield, visitor);
         GridSettings::visit(s.grid, visitor);
         MethodSettings::visit(s.method, visitor);
+        visitor(SettingInfo{"denoise", "STRENGTH", "Then smooth as `conetrack denoise` does; 1 is usual"}.within(0, 10),
+                s.denoise);
+        IterationSettings::visit(s.iteration, visitor);
         ComputeSettings::visit(s.compute, visitor);
     }
 };

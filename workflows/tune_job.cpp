@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "recon/denoise.h"
+#include "recon/iterative/iterative.h"
 #include "workflows/preparation.h"
 #include "workflows/virtual_scanner.h"
 
@@ -56,6 +58,17 @@ std::vector<TuningResult> run_tune(const TuneSettings& settings, const JobListen
         }
         if (grid.centre_mm().isZero() || !settings.input.scan.empty()) {
             std::ranges::move(device->tune_projection(grid, geometry, listener.progress), std::back_inserter(results));
+            try {
+                if (const auto result = tune_denoising(*device, grid, listener.progress)) {
+                    results.push_back(*result);
+                }
+                if (settings.input.scan.empty() || settings.method.method != "fdk") {
+                    std::ranges::move(tune_iterative(*device, geometry, grid, listener.progress),
+                                      std::back_inserter(results));
+                }
+            } catch (const LimitError& error) {
+                listener.note(std::string("Left out: ") + error.what());
+            }
         }
     }
     return results;

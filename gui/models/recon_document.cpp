@@ -47,6 +47,11 @@ ReconDocument::ReconDocument(ReconSettings settings, ImageStack stack)
     report_from(projections_.reader());
     report_from(sinogram_reader_);
     connect(this, &Document::settings_changed, this, &ReconDocument::refresh);
+    connect(&job(), &Worker::changed, this, [this] {
+        if (!job().is_busy() && is_iterating()) {
+            keep_estimate();
+        }
+    });
     connect(&volume_, &VolumeModel::cursor_changed, this, [this] {
         if (!is_up_to_date()) {
             refresh();
@@ -69,10 +74,16 @@ void ReconDocument::refresh() {
         background().cancel();
         take_found(result_->settings, result_->prepared.settings);
         volume_.show(result_->shown, ValueScale::hounsfield(scale()));
-        showing_ = "Reconstructed volume";
+        residuals_ = result_->record.residuals;
+        showing_ = residuals_.empty()     ? "Reconstructed volume"
+                   : result_->is_estimate ? formatted("Iteration {}…", residuals_.size())
+                                          : formatted("Reconstructed volume, after {} iterations", residuals_.size());
         take_scan({result_, &result_->prepared.scan}, {});
         set_performance(result_->performance);
         return;
+    }
+    if (!is_iterating()) {
+        residuals_.clear();
     }
     background().start("Previewing",
                        [this, job = preview_, settings = settings(), cursor_mm = volume_.cursor_mm()](
@@ -163,7 +174,8 @@ void ReconDocument::take_picture(const PreviewPicture& picture, const Grid& grid
         return;
     }
     const auto [bin, views] = picture.thinning;
-    showing_ = is_draft ? "Preview, sharpening…" : "Preview";
+    const bool differs = settings().method.method != "fdk" || settings().denoise > 0;
+    showing_ = QString(differs ? "Plain FDK preview" : "Preview") + (is_draft ? ", sharpening…" : "");
     if (!is_draft && (bin > 1 || views < projections_.count())) {
         showing_ += formatted(" from {} views, binned {} × {} to fit the device", views, bin, bin);
     }
@@ -183,23 +195,50 @@ QString ReconDocument::volume_summary() const {
     }
 }
 
-std::shared_ptr<const ReconDocument::Result> ReconDocument::compute(const ReconSettings& settings,
+std::shared_ptr<const ReconDocument::Result> ReconDocument::compute(ReconDocument* document,
+                                                                    const ReconSettings& settings,
                                                                     const ImageStack& stack,
-                                                                    const JobListener& listener) {
+                                                                    const Worker::Context& context) {
     const Stopwatch stopwatch;
-    PreparedScan prepared = Preparation(stack).prepare(settings, listener);
-    const Scan& scan = prepared.scan;
-    Volume volume(job_grid(settings.grid, scan.orbit, scan.coverage));
+    const PreparedScan prepared = Preparation(stack).prepare(settings, context.listener);
+    const Grid grid = job_grid(settings.grid, prepared.scan.orbit, prepared.scan.coverage);
     const auto device = open_device(device_options(settings.compute)).device;
-    ReconRecord record = conetrack::reconstruct(prepared, *device, volume, listener);
-    const double updates = static_cast<double>(volume.grid().voxels()) * scan.geometry.view_count();
-    const Performance performance =
-        performance_of(device->info(), record.report,
-                       formatted("{:.1f} billion voxel updates a second; the volume in {:.2f} s",
-                                 updates / record.report.backprojection_seconds / 1e9, stopwatch.seconds()));
-    return std::make_shared<const Result>(settings, std::move(prepared),
-                                          std::make_shared<const ShownVolume>(std::move(volume)), std::move(record),
-                                          performance);
+    const auto result_of = [&](const std::function<ReconRecord(Volume&)>& fill, bool is_estimate) {
+        Volume volume(grid);
+        ReconRecord record = fill(volume);
+        const double updates = static_cast<double>(grid.voxels()) * prepared.scan.geometry.view_count();
+        const Performance performance =
+            performance_of(device->info(), record.report,
+                           record.residuals.empty()
+                               ? formatted("{:.1f} billion voxel updates a second; the volume in {:.2f} s",
+                                           updates / record.report.backprojection_seconds / 1e9, stopwatch.seconds())
+                               : formatted("{} iterations in {:.2f} s", record.residuals.size(), stopwatch.seconds()));
+        return std::make_shared<const Result>(settings, prepared,
+                                              std::make_shared<const ShownVolume>(std::move(volume)), std::move(record),
+                                              performance, is_estimate);
+    };
+    // Showing estimates takes at most a fifth of the time.
+    const auto show = [&, due_s = 0.0](const std::function<ReconRecord(Volume&)>& finish) mutable {
+        if (const double begun_s = stopwatch.seconds(); begun_s >= due_s) {
+            context.post([document, estimate = result_of(finish, true)] { document->take_result(estimate); });
+            due_s = begun_s + std::max(5 * (stopwatch.seconds() - begun_s), 0.15);
+        }
+    };
+    return result_of(
+        [&](Volume& volume) { return conetrack::reconstruct(prepared, *device, volume, context.listener, show); },
+        false);
+}
+
+void ReconDocument::keep_estimate() {
+    const bool was_shown = is_up_to_date();
+    Result kept = *result_;
+    kept.is_estimate = false;
+    const int iterations = kept.settings.iteration.iterations = static_cast<int>(kept.record.residuals.size());
+    result_ = std::make_shared<const Result>(std::move(kept));
+    if (was_shown) {
+        change({{"iterations", iterations}});
+    }
+    refresh();
 }
 
 void ReconDocument::take_result(std::shared_ptr<const Result> result) {
@@ -210,7 +249,7 @@ void ReconDocument::take_result(std::shared_ptr<const Result> result) {
 
 void ReconDocument::reconstruct() {
     job().start("Reconstructing", [this, settings = settings(), stack = stack_](const Worker::Context& context) {
-        context.post([this, result = compute(settings, stack, context.listener)] { take_result(result); });
+        context.post([this, result = compute(this, settings, stack, context)] { take_result(result); });
     });
 }
 
@@ -222,15 +261,17 @@ void ReconDocument::export_volume(const std::filesystem::path& file) {
                             index = history().index(), in_use = scale()](const Worker::Context& context) {
         const JobListener& listener = context.listener;
         ReconOutputs outputs(named, ready ? ready->prepared.scan : Preparation(stack).place(named.input, listener));
-        const auto result = ready ? ready : compute(named, stack, listener);
+        const auto result = ready ? ready : compute(this, named, stack, context);
         if (!ready) {
             context.post([this, result] { take_result(result); });
         }
         listener.progress.report("Writing", 0);
         Volume copy(result->shown->volume.grid());
         std::ranges::copy(result->shown->volume.values(), copy.values().begin());
-        outputs.write(outputs.converted(std::move(copy), ready ? in_use : result->prepared.settings.hounsfield.scale()),
-                      result->record, listener.progress);
+        const HounsfieldScale scale = ready ? in_use : result->prepared.settings.hounsfield.scale();
+        ReconRecord record = result->record;
+        record.json["used"].update({{"water", scale.water}, {"air-attenuation", scale.air}});
+        outputs.write(outputs.converted(std::move(copy), scale), record, listener.progress);
         context.post([this, index, file = named.output] {
             result_exported_ = true;
             mark_saved(index, file);

@@ -43,7 +43,14 @@ public:
     [[nodiscard]] QString volume_summary() const;
 
     [[nodiscard]] bool is_up_to_date() const;
+
+    /// An iterative method's estimates are shown as they come. If its job is cancelled, the last becomes the result,
+    /// and the settings take its number of iterations.
     void reconstruct();
+    [[nodiscard]] bool is_iterating() const { return result_ && result_->is_estimate; }
+
+    /// After each iteration that led to the volume which is shown or on its way.
+    [[nodiscard]] const std::vector<double>& residuals() const { return residuals_; }
 
     /// Reconstructs first, if need be.
     void export_volume(const std::filesystem::path& file);
@@ -67,13 +74,15 @@ private:
         std::shared_ptr<const ShownVolume> shown;
         ReconRecord record;
         Performance performance;
+        bool is_estimate;
     };
 
-    static std::shared_ptr<const Result> compute(const ReconSettings& settings, const ImageStack& stack,
-                                                 const JobListener& listener);
     void refresh();
+    void keep_estimate();
 
-    /// Runs on another thread, where `document` may be used only in what it posts.
+    // These run on another thread, where `document` may be used only in what they post.
+    static std::shared_ptr<const Result> compute(ReconDocument* document, const ReconSettings& settings,
+                                                 const ImageStack& stack, const Worker::Context& context);
     static void run_preview(ReconDocument* document, PreviewJob& job, const ReconSettings& settings,
                             const Vector3& cursor_mm, const Worker::Context& context);
     void take_scan(std::shared_ptr<const Scan> scan, const QStringList& missing);
@@ -90,6 +99,7 @@ private:
     bool geometry_was_tried_ = false;
     QString showing_;
     std::shared_ptr<const Result> result_;
+    std::vector<double> residuals_;
     bool result_exported_ = false;
     std::shared_ptr<const Sinograms> sinograms_;
     VolumeModel volume_;

@@ -33,8 +33,11 @@ Maker load(const TrackSettings& settings, const JobListener& /*listener*/) {
     return [=, sequence = open_frames(settings)] { return std::make_unique<TrackDocument>(settings, sequence); };
 }
 
-Maker load(const VolumeFile& file, const JobListener& /*listener*/) {
-    return [=, volume = VolumeOnDisk::read(file.path)] { return std::make_unique<VolumeDocument>(file.path, volume); };
+Maker load(const DenoiseSettings& settings, const JobListener& /*listener*/) {
+    check_settings(settings);
+    return [=, volume = VolumeOnDisk::read(settings.volume)] {
+        return std::make_unique<VolumeDocument>(settings, volume);
+    };
 }
 
 fs::path tidy(const fs::path& path) {

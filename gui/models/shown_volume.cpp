@@ -6,8 +6,7 @@
 #include "core/numbers.h"
 #include "datasets/planning_files.h"
 #include "kernels/cpu/parallel.h"
-#include "workflows/job.h"
-#include "workflows/settings_file.h"
+#include "workflows/volume_meaning.h"
 
 namespace conetrack {
 namespace {
@@ -49,16 +48,11 @@ ShownVolume::ShownVolume(Volume whole)
 
 VolumeOnDisk VolumeOnDisk::read(const std::filesystem::path& path) {
     Volume volume = read_planning_ct(path).values;
-    ValueScale scale;
-    if (settings_command(record_file(path)) == ReconSettings::command) {
-        const auto settings = read_settings<ReconSettings>(record_file(path));
-        scale = settings.hu || is_directory(path) ? ValueScale{.is_hu = true}
-                                                  : ValueScale::hounsfield(settings.hounsfield.scale());
-        if (settings.grid.frame == "iec") {
-            volume.turn(lps_from_iec());
-        }
-    } else {
-        scale.is_hu = holds_hounsfield_units(volume);
+    const VolumeMeaning meaning = VolumeMeaning::of(path, volume);
+    const ValueScale scale =
+        meaning.scale ? ValueScale::hounsfield(*meaning.scale) : ValueScale{.is_hu = meaning.is_hu};
+    if (meaning.is_iec) {
+        volume.turn(lps_from_iec());
     }
     return {.shown = std::make_shared<const ShownVolume>(std::move(volume)), .scale = scale};
 }

@@ -12,7 +12,8 @@ QString label_of(std::string_view name) {
     if (QStringList{"ct", "fps", "hu", "roi", "sad", "sdd"}.contains(label)) {
         return label.toUpper();
     }
-    return label.left(1).toUpper() + label.mid(1);
+    const int capitals = label.startsWith("tv ") ? 2 : 1;
+    return label.left(capitals).toUpper() + label.mid(capitals);
 }
 
 QString unit_of(const SettingInfo& info) {

@@ -1,23 +1,46 @@
 #pragma once
 
+#include <memory>
+
 #include "gui/models/document.h"
 #include "gui/models/volume_model.h"
+#include "workflows/denoise_job.h"
 
 namespace conetrack {
 
-/// A volume from a file, to look at and measure.
-class VolumeDocument final : public Document {
+/// A volume from a file, to look at, measure and denoise.
+class VolumeDocument final : public SettingsDocument<DenoiseSettings> {
 public:
-    VolumeDocument(std::filesystem::path path, const VolumeOnDisk& volume) : path_(std::move(path)) {
-        model_.show(volume.shown, volume.scale);
-    }
+    /// Settings that name an output are earlier work, and start with denoising on.
+    VolumeDocument(DenoiseSettings settings, VolumeOnDisk volume);
+    ~VolumeDocument() override;
 
     [[nodiscard]] WorkKind kind() const override { return WorkKind::volume; }
-    [[nodiscard]] std::filesystem::path input() const override { return path_; }
+    [[nodiscard]] std::filesystem::path input() const override { return settings().volume; }
     [[nodiscard]] VolumeModel& volume() { return model_; }
 
+    /// While this is on, the views follow the settings. Changing one turns it on.
+    [[nodiscard]] bool is_denoising() const { return is_denoising_; }
+    void set_denoising(bool on);
+
+    /// What the views show, in a few words.
+    [[nodiscard]] const QString& showing() const { return showing_; }
+
+    void export_denoised(const std::filesystem::path& file);
+
 private:
-    std::filesystem::path path_;
+    /// Kept open from one change to the next. Only jobs touch it.
+    struct KeptDevice {
+        ComputeSettings settings;
+        std::unique_ptr<Device> device;
+    };
+
+    void show(std::shared_ptr<const ShownVolume> volume, const QString& remark);
+
+    VolumeOnDisk original_;
+    std::shared_ptr<KeptDevice> kept_ = std::make_shared<KeptDevice>();
+    bool is_denoising_ = false;
+    QString showing_;
     VolumeModel model_;
 };
 

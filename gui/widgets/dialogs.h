@@ -21,4 +21,8 @@ void ask_for_output(QWidget* parent, const QString& title, const QString& name, 
 void ask_about_unsaved(QWidget* parent, const QString& question, const QString& keep_label, std::function<void()> keep,
                        std::function<void()> discard);
 
+inline QStringList volume_file_filters() {
+    return {"NIfTI (*.nii)", "Compressed NIfTI (*.nii.gz)", "MetaImage (*.mha)", "NRRD (*.nrrd)", "TIFF (*.tif)"};
+}
+
 }  // namespace conetrack

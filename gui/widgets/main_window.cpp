@@ -14,7 +14,6 @@
 #include <QStatusBar>
 
 #include "gui/models/text.h"
-#include "gui/models/volume_document.h"
 #include "gui/widgets/dialogs.h"
 #include "gui/widgets/parts.h"
 #include "gui/widgets/recon_page.h"
@@ -22,7 +21,7 @@
 #include "gui/widgets/start_page.h"
 #include "gui/widgets/theme.h"
 #include "gui/widgets/track_page.h"
-#include "gui/widgets/volume_views.h"
+#include "gui/widgets/volume_page.h"
 
 namespace conetrack {
 namespace {
@@ -47,9 +46,7 @@ Page* page_for(Session& session) {
         return new TrackPage(session, *sequence);
     }
     if (auto* file = dynamic_cast<VolumeDocument*>(session.document())) {
-        auto* views = new VolumeViews(file->volume(), false);
-        views->set_status(in_plain_words(qt(describe(file->volume().grid()))).chopped(1), {});
-        return views;
+        return new VolumePage(session, *file);
     }
     return start_page(session);
 }

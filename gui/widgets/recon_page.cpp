@@ -6,6 +6,7 @@
 #include "gui/models/text.h"
 #include "gui/widgets/dialogs.h"
 #include "gui/widgets/geometry_tab.h"
+#include "gui/widgets/method_panel.h"
 #include "gui/widgets/parts.h"
 #include "gui/widgets/projections_tab.h"
 #include "gui/widgets/settings_form.h"
@@ -115,16 +116,19 @@ QWidget* ReconPage::settings_bar(Session& session) {
                                 [&document] { document.show_whole_field(); });
     auto* unit = new SettingsForm(document);
     unit->add("hu", "Export in HU");
+    auto* privacy = new SettingsForm(document);
+    privacy->add("anonymize", "Leave the patient out of DICOM exports");
     auto* pixels = new SettingsForm(document, {"values"});
     pixels->add("flat", "none");
     pixels->add("dark", "none");
-    for (const char* name : {"air", "precision", "frame", "threads", "no-extend", "no-mask", "anonymize"}) {
+    for (const char* name :
+         {"air", "precision", "frame", "threads", "no-extend", "no-mask", "start", "allow-negative", "no-binning"}) {
         pixels->add(name);
     }
     return sidebar(38,
                    {scan, section("Focus and sharpness", {live}), folded_section("Corrections", {corrections, measure}),
-                    section("Volume", {grid, row_of({unit, whole})}), device_panel(session, document),
-                    folded_section("More settings", {pixels}), notes},
+                    section("Volume", {grid, row_of({unit, whole}), privacy}), method_panel(document),
+                    device_panel(session, document), folded_section("More settings", {pixels}), notes},
                    actions());
 }
 
@@ -135,7 +139,7 @@ QWidget* ReconPage::actions() {
     QPushButton* save = button("Export…", "Write the volume to a file, reconstructing it first if need be",
                                [this] { export_result(); });
     save->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Preferred);
-    QWidget* foot = column_of({need, row_of({start, save})});
+    QWidget* foot = column_of({convergence_panel(*document_), need, row_of({start, save})});
     follow(*document_, &Document::state_changed, this, [=, this] {
         const bool ready = document_->scan() != nullptr && !document_->job().is_busy();
         set_text(need, document_->volume_summary());
@@ -152,9 +156,7 @@ void ReconPage::run() {
 }
 
 void ReconPage::export_result() {
-    ask_for_output(this, "Export the volume", "volume",
-                   {"NIfTI (*.nii)", "Compressed NIfTI (*.nii.gz)", "MetaImage (*.mha)", "NRRD (*.nrrd)",
-                    "TIFF (*.tif)", "DICOM series, as a folder (*.dcm)"},
+    ask_for_output(this, "Export the volume", "volume", volume_file_filters() << "DICOM series, as a folder (*.dcm)",
                    [this](const std::filesystem::path& file) { document_->export_volume(file); });
 }
 

@@ -7,7 +7,7 @@
 
 namespace conetrack {
 
-/// Three slices and a 3D view, with their tools and display settings. On its own it is the page of a volume.
+/// Three slices and a 3D view, with their tools and display settings.
 class VolumeViews final : public Page {
     Q_OBJECT
 

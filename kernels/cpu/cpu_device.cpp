@@ -8,12 +8,16 @@
 #include "kernels/fbp/cpu_fbp.h"
 #include "kernels/projection/cpu_projector.h"
 #include "kernels/slices/cpu_resident_scan.h"
+#include "kernels/workspace/cpu_workspace.h"
 
 namespace conetrack {
 
 CpuDevice::CpuDevice(SimdTarget target, const DeviceOptions& options)
-    : Device(target, options.threads),
-      memory_limit_bytes_(options.memory_limit_bytes != 0 ? options.memory_limit_bytes : host_memory_bytes() / 4) {}
+    : Device(target, options.threads), memory_limit_bytes_(options.memory_limit_bytes) {}
+
+std::size_t CpuDevice::memory_budget() {
+    return memory_limit_bytes_ != 0 ? memory_limit_bytes_ : host_memory_bytes() / 4;
+}
 
 DeviceInfo CpuDevice::info() const {
     return {.name = fmt::format("cpu:{}", name_of(host_target())),
@@ -27,7 +31,7 @@ Pace CpuDevice::pace() const {
 
 FbpReport CpuDevice::filtered_backprojection(const FbpPlan& plan, const ProjectionSource& source, VolumeSink& sink,
                                              const Progress& progress) {
-    return with_threads([&] { return run_cpu_fbp(host_target(), memory_limit_bytes_, plan, source, sink, progress); });
+    return with_threads([&] { return run_cpu_fbp(host_target(), memory_budget(), plan, source, sink, progress); });
 }
 
 // The CPU kernels pick their form from the geometry, tile by tile, and declare no parameters.
@@ -47,6 +51,10 @@ ProjectionReport CpuDevice::project(const Volume& volume, const ScanGeometry& ge
 std::vector<TuningResult> CpuDevice::tune_projection(const Grid& /*grid*/, const ScanGeometry& /*geometry*/,
                                                      const Progress& /*progress*/) {
     return {};
+}
+
+std::unique_ptr<Workspace> CpuDevice::workspace() {
+    return make_cpu_workspace(host_target(), memory_limit_bytes_);
 }
 
 std::unique_ptr<Correlator> CpuDevice::correlator(const CorrelationSizes& sizes, CorrelationForm form) {

@@ -11,7 +11,7 @@ public:
 
     [[nodiscard]] DeviceInfo info() const override;
     [[nodiscard]] bool has_half_precision() const override { return false; }
-    [[nodiscard]] std::size_t memory_budget() override { return memory_limit_bytes_; }
+    [[nodiscard]] std::size_t memory_budget() override;
     [[nodiscard]] Pace pace() const override;
     FbpReport filtered_backprojection(const FbpPlan& plan, const ProjectionSource& source, VolumeSink& sink,
                                       const Progress& progress) override;
@@ -22,10 +22,11 @@ public:
                              const Progress& progress) override;
     std::vector<TuningResult> tune_projection(const Grid& grid, const ScanGeometry& geometry,
                                               const Progress& progress) override;
+    [[nodiscard]] std::unique_ptr<Workspace> workspace() override;
     [[nodiscard]] std::unique_ptr<Correlator> correlator(const CorrelationSizes& sizes, CorrelationForm form) override;
 
 private:
-    std::size_t memory_limit_bytes_;
+    std::size_t memory_limit_bytes_;  ///< 0 if none was given.
 };
 
 }  // namespace conetrack

@@ -9,6 +9,7 @@
 #include "kernels/projection/cpu_projector.h"
 #include "kernels/projection/cuda_projector.h"
 #include "kernels/slices/cuda_resident_scan.h"
+#include "kernels/workspace/cuda_workspace.h"
 
 namespace conetrack {
 namespace {
@@ -80,6 +81,10 @@ std::vector<TuningResult> CudaDevice::tune_projection(const Grid& grid, const Sc
     const TuningResult result = with_threads([&] { return tune_gpu_projection(gpu_, plan, progress); });
     tuning_.store(result);
     return {result};
+}
+
+std::unique_ptr<Workspace> CudaDevice::workspace() {
+    return make_cuda_workspace(gpu_, tuning_, memory_budget());
 }
 
 std::unique_ptr<Correlator> CudaDevice::correlator(const CorrelationSizes& sizes, CorrelationForm form) {

@@ -23,6 +23,7 @@ public:
                              const Progress& progress) override;
     std::vector<TuningResult> tune_projection(const Grid& grid, const ScanGeometry& geometry,
                                               const Progress& progress) override;
+    [[nodiscard]] std::unique_ptr<Workspace> workspace() override;
     [[nodiscard]] std::unique_ptr<Correlator> correlator(const CorrelationSizes& sizes, CorrelationForm form) override;
 
 private:

@@ -29,6 +29,7 @@ struct Driver {
     CONETRACK_SYMBOL(cuMemFreeHost);
     CONETRACK_SYMBOL(cuMemcpyHtoDAsync);
     CONETRACK_SYMBOL(cuMemcpyDtoHAsync);
+    CONETRACK_SYMBOL(cuMemcpyDtoDAsync);
     CONETRACK_SYMBOL(cuMemsetD8Async);
     CONETRACK_SYMBOL(cuTensorMapEncodeTiled);
     CONETRACK_SYMBOL(cuModuleLoadData);

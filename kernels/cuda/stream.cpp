@@ -78,6 +78,10 @@ void Stream::download(CUdeviceptr from, std::span<std::byte> to) const {
     driver_->check(driver_->cuMemcpyDtoHAsync(to.data(), from, to.size(), handle()), "send data");
 }
 
+void Stream::copy(CUdeviceptr from, CUdeviceptr to, std::size_t bytes) const {
+    driver_->check(driver_->cuMemcpyDtoDAsync(to, from, bytes, handle()), "copy data");
+}
+
 void Stream::zero(CUdeviceptr address, std::size_t bytes) const {
     driver_->check(driver_->cuMemsetD8Async(address, 0, bytes, handle()), "clear memory");
 }

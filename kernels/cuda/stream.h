@@ -66,10 +66,15 @@ public:
 
     void upload(std::span<const std::byte> from, CUdeviceptr to) const;
     void download(CUdeviceptr from, std::span<std::byte> to) const;
+    void copy(CUdeviceptr from, CUdeviceptr to, std::size_t bytes) const;
     void zero(CUdeviceptr address, std::size_t bytes) const;
     void record(const Event& event) const;
     void wait_for(const Event& event) const;
     void finish() const;
+
+    /// Like `finish`, for when an error is on its way already.
+    void drain() const noexcept { driver_->cuStreamSynchronize(handle()); }
+
     [[nodiscard]] CUstream handle() const { return stream_.get(); }
 
 private:

@@ -23,6 +23,15 @@ std::vector<float> sample(const Stream& stream, const DeviceBuffer& buffer, std:
 
 }  // namespace
 
+void fill_with_noise(const Stream& stream, const DeviceBuffer& buffer, std::size_t bytes, unsigned seed) {
+    const std::vector<float> values = noise(std::min<std::size_t>(bytes / sizeof(float), 100003), seed + 1);
+    stream.upload(std::as_bytes(std::span(values)), buffer.address());
+    for (std::size_t filled = values.size() * sizeof(float); filled < bytes; filled *= 2) {
+        stream.copy(buffer.address(), buffer.address() + filled, std::min(filled, bytes - filled));
+    }
+    stream.finish();
+}
+
 Trial time_kernels(const Gpu& gpu, const Stream& stream, const DeviceBuffer& output, std::size_t bytes,
                    const std::function<void()>& launch) {
     stream.zero(output.address(), bytes);

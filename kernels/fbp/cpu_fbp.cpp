@@ -8,9 +8,9 @@
 #include <atomic>
 
 #include "core/stopwatch.h"
-#include "kernels/correction/cpu_correction.h"
 #include "kernels/fbp/slabs.h"
 #include "kernels/row_filter/cpu_row_filter.h"
+#include "kernels/views/cpu_view_reader.h"
 
 namespace conetrack {
 namespace {
@@ -19,32 +19,18 @@ namespace {
 class ViewFilter {
 public:
     ViewFilter(SimdTarget target, const FbpPlan& plan, const ProjectionSource& source)
-        : target_(target),
-          plan_(&plan),
-          source_(&source),
-          raw_(source.shape().view_bytes()),
-          line_integrals_(source.shape().panel.pixels() + CpuRowFilter::overread),
-          correction_(target, plan.correction),
+        : reader_(target, plan.calibration, plan.correction, source, CpuRowFilter::overread),
           row_filter_(target, plan.filter) {}
 
     /// Returns how many pixels were repaired.
     std::size_t run(int view, ColumnPanels& panels, int slot) {
-        source_->read_view(view, raw_.span());
-        const std::size_t repaired =
-            to_line_integrals(target_, plan_->calibration, source_->shape(), view, raw_.data(), line_integrals_.span());
-        check_usable(*source_, view, repaired);
-        correction_.run(line_integrals_.span());
-        row_filter_.run(view, line_integrals_.data(), panels, slot);
+        const std::size_t repaired = reader_.read(view);
+        row_filter_.run(view, reader_.line_integrals(), panels, slot);
         return repaired;
     }
 
 private:
-    SimdTarget target_;
-    const FbpPlan* plan_;
-    const ProjectionSource* source_;
-    Buffer<std::byte> raw_;
-    Buffer<float> line_integrals_;
-    CpuCorrection correction_;
+    CpuViewReader reader_;
     CpuRowFilter row_filter_;
 };
 

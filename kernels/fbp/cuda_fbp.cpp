@@ -4,17 +4,12 @@
 #include <oneapi/tbb/parallel_invoke.h>
 
 #include <algorithm>
-#include <array>
-#include <cstdint>
-#include <optional>
 #include <utility>
 
 #include "core/stopwatch.h"
 #include "kernels/backprojection/cuda_backprojector.h"
-#include "kernels/correction/cuda_correction.h"
-#include "kernels/cuda/staging.h"
-#include "kernels/line_integrals/cuda_line_integrals.h"
 #include "kernels/row_filter/cuda_row_filter.h"
+#include "kernels/views/cuda_view_reader.h"
 
 namespace conetrack {
 namespace {
@@ -24,8 +19,7 @@ struct Stages {
     PanelStore store;
     std::string variant;
     double compile_seconds;
-    CudaLineIntegrals line_integrals;
-    std::optional<CudaCorrection> correction;
+    CudaViewReader reader;
     CudaRowFilter row_filter;
     CudaBackprojector backprojector;
 };
@@ -42,68 +36,35 @@ Stages build_stages(Gpu& gpu, const TuningStore& tuning, const FbpPlan& plan, co
     const Stopwatch compiling;
     tbb::parallel_invoke([&] { gpu.prepare(tiled.spec); },
                          [&] { gpu.prepare(CudaRowFilter::spec(plan.filter, store, filter.parameters)); },
-                         [&] { gpu.prepare(CudaLineIntegrals::spec(plan.calibration, shape)); },
-                         [&] {
-                             if (!plan.correction.is_empty()) {
-                                 gpu.prepare(CudaCorrection::spec(plan.correction));
-                             }
-                         });
+                         [&] { CudaViewReader::prepare(gpu, plan.calibration, plan.correction, shape); });
     return {
         .store = store,
         .variant = fmt::format("{}, {}, {}, {}", describe(store.layout), gpu.specialises() ? "specialised" : "generic",
                                describe(tile.origin), tile.parameters.empty() ? "direct" : describe(tile.parameters)),
         .compile_seconds = compiling.seconds(),
-        .line_integrals = CudaLineIntegrals(gpu, plan.calibration, shape),
-        .correction = plan.correction.is_empty() ? std::nullopt
-                                                 : std::optional(CudaCorrection(gpu, plan.correction, batch_views)),
+        .reader = CudaViewReader(gpu, plan.calibration, plan.correction, shape, batch_views),
         .row_filter = CudaRowFilter(gpu, plan.filter, store, batch_views, filter.parameters),
         .backprojector = CudaBackprojector(gpu, slab, store, tiled)};
 }
 
-/// One pass over the projections. While one batch is filtered and backprojected, the next is read and uploaded.
+/// One pass over the projections.
 class SlabPass {
 public:
-    SlabPass(Gpu& gpu, const Stages& stages, const BackprojectionPlan& slab, const StackShape& shape, int batch_views)
+    SlabPass(Gpu& gpu, Stages& stages, const BackprojectionPlan& slab, const StackShape& shape, int batch_views)
         : gpu_(&gpu),
           stages_(&stages),
-          shape_(shape),
-          batch_views_(batch_views),
           slices_(slab.size[2]),
           slice_bytes_(slab.slice_voxels() * sizeof(float)),
-          raw_{gpu.allocate(batch_views * shape.view_bytes()), gpu.allocate(batch_views * shape.view_bytes())},
-          line_integrals_(gpu.allocate(batch_views * shape.panel.pixels() * sizeof(float))),
           panels_(gpu.allocate(batch_views * stages.store.view_bytes())),
           volume_(gpu.allocate(slices_ * slice_bytes_)),
-          peak_(gpu.allocate(sizeof(float))),
-          repair_counts_(gpu.allocate(shape.views * sizeof(std::uint32_t))),
           staging_(gpu, std::max(shape.view_bytes(), slice_bytes_)),
-          uploaded_(gpu.driver()),
-          consumed_{Event(gpu.driver()), Event(gpu.driver())},
-          copies_(gpu.driver()),
           work_(gpu.driver()) {}
 
-    void add_views(const ProjectionSource& source, const std::function<void(int views_done)>& report) {
-        work_.zero(volume_.address(), slices_ * slice_bytes_);
-        work_.zero(repair_counts_.address(), shape_.views * sizeof(std::uint32_t));
-        const auto read = [&](int view, std::span<std::byte> pixels) { source.read_view(view, pixels); };
-        staging_.upload(copies_, shape_.views, shape_.view_bytes(), batch_views_, read,
-                        [&](Staging::Piece piece, std::span<const std::byte> bytes) {
-                            send(piece, bytes);
-                            report(piece.first);
-                        });
-    }
-
     /// Waits for the GPU, and returns how many pixels it repaired.
-    [[nodiscard]] std::size_t check_views(const ProjectionSource& source) const {
-        std::vector<std::uint32_t> counts(shape_.views);
-        work_.download(repair_counts_.address(), std::as_writable_bytes(std::span(counts)));
-        work_.finish();
-        std::size_t repaired = 0;
-        for (int view = 0; view < shape_.views; ++view) {
-            check_usable(source, view, counts[view]);
-            repaired += counts[view];
-        }
-        return repaired;
+    std::size_t add_views(const ProjectionSource& source, const std::function<void(int views_done)>& report) {
+        work_.zero(volume_.address(), slices_ * slice_bytes_);
+        return stages_->reader.read(
+            source, staging_, work_, [this](const CudaViewReader::Batch& batch) { add_batch(batch); }, report);
     }
 
     void write(VolumeSink& sink, int first_z) {
@@ -121,52 +82,23 @@ public:
     }
 
 private:
-    void send(Staging::Piece piece, std::span<const std::byte> bytes) {
-        const int place = piece.first % batch_views_;
-        const int half = piece.first / batch_views_ % 2;
-        if (place == 0) {
-            copies_.wait_for(consumed_.at(half));
-        }
-        copies_.upload(bytes, raw_.at(half).address() + place * shape_.view_bytes());
-        if (place + piece.count == batch_views_ || piece.first + piece.count == shape_.views) {
-            copies_.record(uploaded_);
-            work_.wait_for(uploaded_);
-            run_batch(half, piece.first - place, place + piece.count);
-        }
-    }
-
-    void run_batch(int half, int first_view, int views) {
-        stages_->line_integrals.run(work_, raw_.at(half).address(), first_view, views, line_integrals_.address(),
-                                    peak_.address(), repair_counts_.address() + first_view * sizeof(std::uint32_t));
-        work_.record(consumed_.at(half));
-        if (const auto& correction = stages_->correction) {
-            correction->run(work_, line_integrals_.address(), views, line_integrals_.address(), peak_.address());
-        }
-        stages_->row_filter.run(work_, line_integrals_.address(), first_view, views, peak_.address(),
-                                panels_.address());
+    void add_batch(const CudaViewReader::Batch& batch) {
+        const auto [line_integrals, peak, first_view, views] = batch;
+        stages_->row_filter.run(work_, line_integrals, first_view, views, peak, panels_.address());
         const auto& [start, end] = timings_.emplace_back(Event(gpu_->driver(), true), Event(gpu_->driver(), true));
         work_.record(start);
-        stages_->backprojector.run(work_, panels_.address(), first_view, views, peak_.address(), volume_.address());
+        stages_->backprojector.run(work_, panels_.address(), first_view, views, peak, volume_.address());
         work_.record(end);
     }
 
     Gpu* gpu_;
-    const Stages* stages_;
-    StackShape shape_;
-    int batch_views_;
+    Stages* stages_;
     int slices_;
     std::size_t slice_bytes_;
-    std::array<DeviceBuffer, 2> raw_;
-    DeviceBuffer line_integrals_;
     DeviceBuffer panels_;
     DeviceBuffer volume_;
-    DeviceBuffer peak_;
-    DeviceBuffer repair_counts_;
     Staging staging_;
-    Event uploaded_;
-    std::array<Event, 2> consumed_;
     std::vector<std::pair<Event, Event>> timings_;
-    Stream copies_;
     Stream work_;
 };
 
@@ -207,13 +139,13 @@ FbpReport run_cuda_fbp(Gpu& gpu, const TuningStore& tuning, std::size_t budget_b
     for (int slab = 0; slab < slabs.count(); ++slab) {
         slabs.report(progress, slab, 0);
         const BackprojectionPlan part = plan.backprojection.slab(slabs.first_z(slab), slabs.depth(slab));
-        const Stages stages = build_stages(gpu, tuning, plan, part, source.shape(), batch_views);
+        Stages stages = build_stages(gpu, tuning, plan, part, source.shape(), batch_views);
         report.compile_seconds += stages.compile_seconds;
         report.variant = stages.variant;
 
         SlabPass pass(gpu, stages, part, source.shape(), batch_views);
-        pass.add_views(source, [&](int views_done) { slabs.report(progress, slab, views_done); });
-        report.repaired_pixels = pass.check_views(source);
+        report.repaired_pixels =
+            pass.add_views(source, [&](int views_done) { slabs.report(progress, slab, views_done); });
         pass.write(sink, slabs.first_z(slab));
         report.backprojection_seconds += pass.backprojection_seconds();
         slabs.report(progress, slab, part.view_count());

@@ -75,9 +75,7 @@ constexpr Cubic catmull_rom(int tap) {
 constexpr float resampling_gain = 1.5625F;
 
 /// Cubic, because a bilinear step here would add to the blur of the backprojector's own.
-inline float resampled(const OrientedImage& image, const Homography& map, int column, int row) {
-    const auto c = static_cast<float>(column);
-    const auto r = static_cast<float>(row);
+inline float resampled(const OrientedImage& image, const Homography& map, float c, float r) {
     const float scale = 1 / map.w.at(c, r);
     const float x = fminf(fmaxf(map.x.at(c, r) * scale, 0), static_cast<float>(image.columns - 1));
     const float y = fminf(fmaxf(map.y.at(c, r) * scale, 0), static_cast<float>(image.rows - 1));
@@ -171,11 +169,7 @@ struct ColumnWeight {
     }
 
     [[nodiscard]] float at(float height_mm) const {
-#ifdef __CUDACC_RTC__
-        return numerator * rsqrtf(reach_squared_mm2 + height_mm * height_mm);
-#else
-        return numerator / sqrtf(reach_squared_mm2 + height_mm * height_mm);
-#endif
+        return numerator * inverse_root(reach_squared_mm2 + height_mm * height_mm);
     }
 };
 

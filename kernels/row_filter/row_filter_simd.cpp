@@ -85,7 +85,7 @@ void resample_rows(const OrientedImage& image, const Homography& map, float* upr
                 continue;
             }
             for (const int end = std::min(column + singles, image.columns); column < end; ++column) {
-                upright[column] = resampled(image, map, column, row);
+                upright[column] = resampled(image, map, static_cast<float>(column), static_cast<float>(row));
             }
         }
     }

@@ -99,7 +99,7 @@ class Volume:
         assert np.array_equal(axes, np.eye(3).ravel())
         return cls(np.frombuffer(data, np.float32).reshape(size[::-1].astype(int)), origin, spacing)
 
-    def assert_shows_phantom(self, marker=MARKER_LPS, water_tolerance=0.01):
+    def assert_shows_phantom(self, marker=MARKER_LPS, water_tolerance=0.01, marker_tolerance=0.05):
         points = np.moveaxis(np.indices(self.values.shape)[::-1], 0, -1) * self.spacing + self.origin
         from_marker = np.linalg.norm(points - marker, axis=-1)
         water = self.values[(np.linalg.norm(points, axis=-1) < 38) & (from_marker > 12)]
@@ -107,4 +107,4 @@ class Volume:
         assert water.std() < 0.03 * WATER
         bright = np.maximum(self.values - 1.5 * WATER, 0)
         np.testing.assert_allclose(np.average(points.reshape(-1, 3), 0, bright.ravel()), marker, atol=0.1)
-        assert abs(self.values[from_marker < 4].mean() / WATER - 3) < 0.05
+        assert abs(self.values[from_marker < 4].mean() / WATER - 3) < marker_tolerance

@@ -98,3 +98,11 @@ def test_the_data_file_of_an_input_is_not_overwritten(conetrack):
     Path("scan.mhd").write_bytes(header + b"v.raw\n")
     Path("v.raw").write_bytes(data)
     conetrack.refuses("recon", "scan.mhd", "-o", "v.mhd", saying=["overwrite"], status=2)
+
+
+def test_the_data_file_of_an_nrrd_header_is_not_overwritten(conetrack):
+    Path("v.raw").write_bytes(bytes(4 * 8**3))
+    fields = "type: float", "dimension: 3", "sizes: 8 8 8", "endian: little", "encoding: raw", "data file: v.raw"
+    Path("in.nhdr").write_text("\n".join(["NRRD0004", *fields, ""]))
+    for output in ("v.mhd", "v.nhdr"):
+        conetrack.refuses("denoise", "in.nhdr", "-o", output, saying=["overwrite"], status=2)

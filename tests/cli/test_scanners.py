@@ -257,7 +257,8 @@ def test_a_written_geometry_fits_the_images_as_they_are_stored(conetrack, name):
     conetrack("convert", "scan", "-o", name)
     conetrack(*RECON, "--geometry", name)
     Volume.read("v.mha").assert_shows_phantom()
-    conetrack.refuses("convert", "scan", "-o", "scan/Scan.xml", saying=["overwrite"], status=2)
+    for options in ([], ["--geometry", name]):
+        conetrack.refuses("convert", "scan", *options, "-o", "scan/Scan.xml", saying=["overwrite"], status=2)
 
 
 def test_info_says_what_was_found_and_assumed(conetrack):

@@ -7,9 +7,14 @@
 #include "kernels/fbp/cuda_fbp.h"
 #include "kernels/line_integrals/cuda_line_integrals.h"
 #include "kernels/projection/cuda_projector.h"
+#include "kernels/rebinning/rebinning.h"
 #include "kernels/row_filter/cuda_row_filter.h"
+#include "kernels/sheets/sheet_tiling.h"
 #include "kernels/slices/cuda_resident_scan.h"
+#include "kernels/stencil/stencil_tiling.h"
+#include "kernels/workspace/cuda_workspace.h"
 #include "recon/fdk.h"
+#include "recon/iterative/plane_panels.h"
 #include "tests/support/scans.h"
 
 namespace conetrack {
@@ -91,6 +96,44 @@ TEST_P(Architecture, CompilesItsDefaultsWithoutSpills) {
     }
     EXPECT_THAT(compile_in_both_forms(specs, GetParam()),
                 testing::Not(testing::ContainsRegex("[1-9][0-9]* bytes spill")));
+}
+
+template <class... Stencil>
+std::vector<AnyStencil> all_of(StencilList<Stencil...> /*list*/) {
+    return {AnyStencil(Stencil())...};
+}
+
+TEST_P(Architecture, CompilesTheIterativeDefaultsWithoutSpills) {
+    std::vector<KernelSpec> specs{rebinning_spec(), transpose_spec()};
+    for (const AnyStencil& stencil : all_of(Stencils())) {
+        const StencilTiling tiling(stencil, {.size_x = 464, .size_y = 541, .size_z = 540});
+        specs.push_back(tiling.spec(tiling.search_space().default_choice));
+    }
+    const ScanGeometry geometry = on_test_panel(wobbly_circle(90), {.columns = 1024, .rows = 768});
+    const UprightScan scan(geometry);
+    const Domain domain = Domain::around(Grid::centred({512, 512, 512}, Vector3::Constant(0.5)), scan, 130, 135, true);
+    const PlanePanels panels(geometry, scan, Coverage(scan), domain, Subsets(scan, 1).views, true);
+    for (const bool adjoint : {false, true}) {
+        const SheetTiling tiling(panels.sheets(), adjoint);
+        specs.push_back(tiling.spec(tiling.search_space().default_choice));
+    }
+    const std::string log = compile_in_both_forms(specs, GetParam());
+    EXPECT_THAT(log, testing::Not(testing::ContainsRegex("[1-9][0-9]* bytes spill")));
+}
+
+TEST(Compile, EveryWayToLoadAHalo) {
+    std::vector<KernelSpec> specs;
+    for (const auto& [stencil, width] : {std::pair(AnyStencil(Heat19()), 512), {AnyStencil(Heat13()), 301}}) {
+        const StencilTiling tiling(stencil, {.size_x = width, .size_y = 512, .size_z = 512});
+        for (const Parameters& parameters : tiling.search_space().candidates) {
+            if (parameters.at("march") == 16 && parameters.at("block_threads") == 256 &&
+                parameters.at("lanes_x") == 32) {
+                specs.push_back(tiling.spec(parameters));
+            }
+        }
+    }
+    EXPECT_GT(specs.size(), 12);
+    compile_in_both_forms(specs, 90);
 }
 
 INSTANTIATE_TEST_SUITE_P(Compile, Architecture, testing::Values(75, 80, 86, 89, 90, 120),

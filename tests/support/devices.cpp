@@ -15,6 +15,12 @@ const std::vector<DeviceCase>& device_cases() {
     return cases;
 }
 
+std::vector<DeviceCase> float_device_cases() {
+    std::vector<DeviceCase> cases = device_cases();
+    std::erase_if(cases, [](const DeviceCase& device) { return device.label == "cuda_half"; });
+    return cases;
+}
+
 void OnDevice::open(const DeviceOptions& options) {
     try {
         device_ = open_device(options).device;

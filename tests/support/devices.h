@@ -43,6 +43,12 @@ protected:
                        FdkOptions options = {});
 };
 
+/// For operations that have only one precision.
+std::vector<DeviceCase> float_device_cases();
+
+#define CONETRACK_ON_EVERY_FLOAT_DEVICE(suite) \
+    INSTANTIATE_TEST_SUITE_P(Devices, suite, testing::ValuesIn(float_device_cases()), testing::PrintToStringParamName())
+
 #define CONETRACK_ON_EVERY_DEVICE(suite) \
     INSTANTIATE_TEST_SUITE_P(Devices, suite, testing::ValuesIn(device_cases()), testing::PrintToStringParamName())
 

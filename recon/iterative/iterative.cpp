@@ -1,0 +1,269 @@
+#include "recon/iterative/iterative.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <optional>
+
+#include "recon/iterative/surroundings.h"
+#include "recon/iterative/survey.h"
+
+namespace conetrack {
+namespace {
+
+/// Of the source's distance. Planes of voxels must stay well in front of the source.
+constexpr double widest_share = 0.6;
+
+/// What one reconstruction knows of its scan.
+struct Setup {
+    const ScanGeometry* geometry;
+    UprightScan scan;
+    Coverage coverage;
+    double widest_mm;
+
+    explicit Setup(const ScanGeometry& views)
+        : geometry(&views),
+          scan(views),
+          coverage(scan),
+          widest_mm(widest_share * std::ranges::min(scan.views, {}, &UprightPanel::radius_mm).radius_mm) {
+        if (coverage.radius_mm > widest_mm) {
+            throw GeometryError("iterative methods take fans of up to 73 degrees, and this one is wider; use FDK");
+        }
+    }
+
+    [[nodiscard]] Domain domain(const Grid& grid, double radius_mm, bool whole_width) const {
+        const double least_mm = coverage.radius_mm + 2 * grid.spacing_mm.head<2>().maxCoeff();
+        return Domain::around(grid, scan, coverage.radius_mm, std::min(std::max(radius_mm, least_mm), widest_mm),
+                              whole_width);
+    }
+
+    [[nodiscard]] Level level(const Domain& domain, const Subsets& subsets, bool binned) const {
+        return {.domain = domain, .panels = PlanePanels(*geometry, scan, coverage, domain, subsets.views, binned)};
+    }
+};
+
+int subset_count(const IterativeOptions& options, int views) {
+    if (options.subsets > views) {
+        throw SettingError(fmt::format("--subsets is {}, but the scan has only {} views", options.subsets, views));
+    }
+    const int chosen = std::clamp(views / 12, 1, 24);
+    return options.subsets > 0 && options.solver != Solver::cgls ? options.subsets : chosen;
+}
+
+double voxels_of(const Domain& domain) {
+    return bytes_of(domain.grid.size) / sizeof(float);
+}
+
+class Reconstruction {
+public:
+    Reconstruction(Device& device, const Setup& setup, const ProjectionSource& source, const Grid& grid,
+                   const IterativeOptions& options, const Progress& progress)
+        : device_(&device),
+          setup_(&setup),
+          source_(&source),
+          options_(&options),
+          progress_(&progress),
+          survey_(Survey::of(setup.scan, setup.coverage, source, options.fdk, grid.spacing_mm.minCoeff())),
+          subsets_(setup.scan, subset_count(options, setup.geometry->view_count())),
+          space_(device.workspace()),
+          wanted_(grid) {}
+
+    IterativeReport run(VolumeSink& sink, const IterationObserver& observer) {
+        const Domain whole = setup_->domain(wanted_, survey_.radius_mm, true);
+        const Domain region = setup_->domain(wanted_, survey_.radius_mm, false);
+        const bool at_once =
+            !survey_.is_truncated && voxels_of(whole) <= 2 * std::max(voxels_of(region), cheap_voxels());
+        const Level level = checked_level(at_once ? whole : region, *options_, !at_once);
+        std::optional<Surroundings> outside;
+        if (!at_once) {
+            outside.emplace(surroundings(region, whole));
+        }
+        const Stage stage = load(level, *options_, outside ? &*outside : nullptr);
+        outside.reset();
+
+        const auto write = [&](VolumeSink& target) {
+            DomainWindow window(level.domain, wanted_, options_->fdk.mask ? setup_->coverage.radius_mm : 1e30,
+                                stage.problem.lowest, target);
+            download_columns(*space_, stage.problem.volume, window);
+        };
+        report_.subsets = options_->solver == Solver::cgls ? 1 : subsets_.count();
+        report_.solved_size = level.domain.grid.size;
+        report_.tv_weight = options_->solver == Solver::tv ? variation(level, *options_).strength : 0;
+        solve(stage.problem, level, *options_,
+              {.iterations = options_->iterations,
+               .report = [&](double fraction) { progress_->report("Iterating", fraction); },
+               .passed =
+                   [&](double residual) {
+                       report_.residuals.push_back(residual);
+                       if (observer) {
+                           observer(report_, write);
+                       }
+                   }});
+        write(sink);
+        progress_->report("Iterating", 1);
+        return report_;
+    }
+
+private:
+    struct Stage {
+        std::unique_ptr<ProjectorPair> pair;
+        Problem problem;
+    };
+
+    /// As many as are soon solved for, however few are wanted.
+    [[nodiscard]] double cheap_voxels() const { return std::min(3e9 / setup_->geometry->view_count(), 16e6); }
+
+    [[nodiscard]] Level checked_level(const Domain& domain, const IterativeOptions& options, bool has_outside) const {
+        const std::string purpose = fmt::format("{} on {} voxels", solver_names.at(static_cast<int>(options.solver)),
+                                                fmt::join(domain.grid.size, " x "));
+        // One of these takes the estimate on its way out. A domain of absurd size is refused before it is planned.
+        const double volumes = (options.solver == Solver::tv ? 6 : 4) + (survey_.is_truncated && !has_outside ? 1 : 0);
+        space_->check_room(volumes * bytes_of(domain.grid.size), purpose);
+        domain.grid.validate();
+        Level level = setup_->level(domain, subsets_, options.binned);
+        const double stacks = 2 + (options.solver == Solver::cgls ? 1 : 1.0 / subsets_.count());
+        const double volume_bytes = bytes_of(level.volume_size());
+        const double stack_bytes = bytes_of(level.views_size());
+        space_->check_room(
+            std::max(volumes * volume_bytes + stacks * stack_bytes, has_outside ? volume_bytes + 4 * stack_bytes : 0),
+            purpose);
+        return level;
+    }
+
+    [[nodiscard]] Volume smooth_fdk(const Level& level) const {
+        const Grid& grid = level.domain.grid;
+        FdkOptions options = options_->fdk;
+        options.mask = true;
+        // Iterations soon bring back detail that the views hold, but are slow to remove noise and streaks.
+        options.filter = FilterWindow::hann;
+        options.cutoff *= std::min(setup_->coverage.column_pitch_mm / grid.spacing_mm.head<2>().minCoeff(), 1.0);
+        Volume volume(grid);
+        fdk(*device_, *setup_->geometry, *source_, grid, volume, options, *progress_);
+        return volume;
+    }
+
+    Stage load(const Level& level, const IterativeOptions& options, const Surroundings* outside) {
+        std::optional<Volume> start = options.start_from_fdk ? std::optional(smooth_fdk(level)) : std::nullopt;
+        if (start && outside != nullptr) {
+            outside->fill_in(level.domain, *start);
+        }
+        Stage stage{.pair = space_->projector_pair(level.panels.sheets(), *progress_), .problem = {}};
+        Problem& problem = stage.problem;
+        problem = {.space = space_.get(),
+                   .pair = stage.pair.get(),
+                   .volume = start ? upload_columns(*space_, *start) : space_->allocate(level.volume_size()),
+                   .data = space_->allocate(level.views_size()),
+                   .weights = space_->allocate(level.views_size()),
+                   .subset_starts = subsets_.starts,
+                   .lowest = options.non_negative ? 0 : std::numeric_limits<float>::lowest()};
+        RebinningPlan plan =
+            level.panels.rebinning(*setup_->geometry, options.solver == Solver::tv ? weight_fading : 0);
+        plan.calibration = options.fdk.calibration;
+        plan.correction = plan_correction(options.fdk.corrections, *setup_->geometry, options.fdk.binning);
+        report_.repaired_pixels = space_->rebin(plan, *source_, problem.data, problem.weights, *progress_);
+        if (space_->apply(SquaredNorm(), problem.weights) == 0) {
+            throw SettingError(
+                "no measured ray is as large as these voxels and passes through them; move or refine the volume");
+        }
+        if (outside != nullptr) {
+            outside->subtract(level, problem, *progress_);
+        } else if (survey_.is_truncated && start) {
+            extend_object(problem, level.domain, setup_->coverage.radius_mm, *start, *progress_);
+        }
+        return stage;
+    }
+
+    /// The weight is a multiple of the noise that the data's gradient has in a voxel. Voxels cannot match sharp edges
+    /// exactly, which counts as noise too.
+    [[nodiscard]] TotalVariation variation(const Level& level, const IterativeOptions& options) const {
+        const Vector3& spacing_mm = level.domain.grid.spacing_mm;
+        const double across_mm = spacing_mm.head<2>().maxCoeff();
+        const double noise = std::hypot(survey_.noise_mm / std::sqrt(across_mm * spacing_mm.z()),
+                                        0.1 * survey_.attenuation_per_mm * across_mm);
+        const double gradient_noise =
+            std::sqrt(setup_->geometry->view_count()) * noise / across_mm / level.panels.pitch().prod();
+        return {.strength = options.tv_strength * 0.4 * gradient_noise,
+                .spacing = spacing_mm,
+                .settled = 1.5e-4 * survey_.attenuation_per_mm};
+    }
+
+    void solve(const Problem& problem, const Level& level, const IterativeOptions& options,
+               const Schedule& schedule) const {
+        switch (options.solver) {
+            case Solver::cgls:
+                solve_cgls(problem, schedule);
+                break;
+            case Solver::os_sart:
+                solve_os_sart(problem, schedule);
+                break;
+            case Solver::tv:
+                solve_tv(problem, variation(level, options), schedule);
+                break;
+        }
+    }
+
+    /// Solves for the whole width on coarser voxels, always by TV, which best settles a truncated object.
+    Surroundings surroundings(const Domain& region, const Domain& whole) {
+        const Grid& fine = region.grid;
+        // What no view sees whole has no detail to resolve.
+        const Vector2 end_mm = Vector2(fine.size[0], fine.size[1]).cwiseProduct(fine.spacing_mm.head<2>());
+        const bool holds_field =
+            region.axis_mm.cwiseMin(end_mm - region.axis_mm).minCoeff() >= setup_->coverage.radius_mm;
+        const double voxel_mm = fine.spacing_mm.head<2>().maxCoeff();
+        const double affordable = std::cbrt(voxels_of(whole) / std::max(voxels_of(region) / 2, cheap_voxels()));
+        const double coarser = std::max({holds_field ? setup_->coverage.radius_mm / 24 / voxel_mm : affordable,
+                                         setup_->coverage.column_pitch_mm / voxel_mm, 1.0});
+        const IterativeOptions options{.fdk = options_->fdk};
+        Grid covering = fine;
+        covering.spacing_mm *= coarser;
+        std::ranges::for_each(covering.size, [&](int& side) { side = static_cast<int>(side / coarser) + 1; });
+        Level level = checked_level(setup_->domain(covering, survey_.radius_mm, true), options, false);
+        const Stage stage = load(level, options, nullptr);
+        solve(stage.problem, level, options,
+              {.report = [&](double fraction) { progress_->report("Estimating the surroundings", fraction); }});
+        return {std::move(level), stage.problem, region};
+    }
+
+    Device* device_;
+    const Setup* setup_;
+    const ProjectionSource* source_;
+    const IterativeOptions* options_;
+    const Progress* progress_;
+    Survey survey_;
+    Subsets subsets_;
+    std::unique_ptr<Workspace> space_;
+    Grid wanted_;
+    IterativeReport report_;
+};
+
+}  // namespace
+
+IterativeReport reconstruct_iteratively(Device& device, const ScanGeometry& geometry, const ProjectionSource& source,
+                                        const Grid& grid, VolumeSink& sink, const IterativeOptions& options,
+                                        const Progress& progress, const IterationObserver& observer) {
+    check_pairing(geometry, source);
+    plan_fdk(geometry, grid, options.fdk);  // For its checks.
+    const Setup setup(geometry);
+    return device.with_threads(
+        [&] { return Reconstruction(device, setup, source, grid, options, progress).run(sink, observer); });
+}
+
+std::vector<TuningResult> tune_iterative(Device& device, const ScanGeometry& geometry, const Grid& grid,
+                                         const Progress& progress) {
+    const Setup setup(geometry);
+    return device.with_threads([&] {
+        const auto space = device.workspace();
+        const Domain domain = setup.domain(grid, least_widening * setup.coverage.radius_mm, true);
+        space->check_room(6 * bytes_of(domain.grid.size), "tuning the iterative methods");
+        const Level level = setup.level(domain, Subsets(setup.scan, 1), true);
+        std::vector<TuningResult> results = space->projector_pair(level.panels.sheets(), progress)->tune(progress);
+        if (auto result = space->tune(typical_tv_step(), level.volume_size(), {}, progress)) {
+            results.push_back(*result);
+        }
+        return results;
+    });
+}
+
+}  // namespace conetrack
