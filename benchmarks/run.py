@@ -107,6 +107,39 @@ class Benchmarks:
                 kernel_ms = (f"{runs[row]['kernel_ms']:.1f}" if runs else "" for runs in (plain, tuned))
                 print_row(name, orbit, *kernel_ms, f"{plain[row]['ms']:.1f}")
 
+    def iterative(self, device: str, names: list[str]) -> None:
+        jobs = {
+            "Five CGLS iterations, ms": ("--method", "cgls"),
+            "Without binning": ("--method", "cgls", "--no-binning"),
+            "On random data": ("--method", "cgls", "--random"),
+            "OS-SART to its end": ("--method", "os-sart", "--iterations", "0"),
+            "TV to its end": ("--method", "tv", "--iterations", "0"),
+        }
+        print_heading(f"Iterative methods on {device}, array to array", "Workload", *jobs)
+        for name in names:
+            with tempfile.TemporaryDirectory() as cache:
+                runs = [self.arrays(WORKLOADS[name], device, cache, ["ideal"], *job)[0] for job in jobs.values()]
+            print_row(name, *(f"{run['ms']:.0f}" for run in runs))
+
+    def stencils(self, device: str) -> None:
+        program = self.timer.with_name("conetrack-stencil-benchmark")
+        halos = ("cached", "shuffled", "shared")
+        with tempfile.TemporaryDirectory() as cache:
+            runs = results_of(program, cache, "--device", device, "--tune")
+            if device == "cuda":
+                print_heading("Stencils on 512³, as shares of a copy's speed", "Stencil", "ms", "Untuned", *halos)
+                for run in runs:
+                    times_ms = run["ms"], *(run[halo]["ms"] for halo in halos)
+                    print_row(run["stencil"], f"{run['ms']:.3f}", *(f"{run['copy_ms'] / ms:.0%}" for ms in times_ms))
+                return
+            print_heading("Stencils on 512³ on the CPU", "Stencil", "ms", "Peer, ms")
+            for run in runs[:2]:
+                print_row(run["stencil"], f"{run['ms']:.1f}", f"OpenMP: {run['openmp_ms']:.1f}")
+            (run,) = results_of(program, cache, "--device", device, "--itk", "--side", "256")
+            print_row(
+                "denoise on 256³, an iteration", f"{run['iteration_ms']:.1f}", f"ITK: {run['itk_iteration_ms']:.0f}"
+            )
+
     def preview(self, device: str, name: str) -> None:
         columns = "Orbit", "First picture, ms", "While dragging", "At rest", "New crosshair", "Dragging, corrected"
         print_heading(f"Three-slice preview of {name} on {device}", *columns)
@@ -136,9 +169,13 @@ def main() -> None:
         benchmarks.gpu(options.gpu, options.tune)
         benchmarks.projection(options.gpu, options.tune)
         benchmarks.preview("cuda", "clinic")
+        benchmarks.iterative("cuda", [name for name in options.gpu if name != "micro"])
+        benchmarks.stencils("cuda")
     if options.cpu:
         benchmarks.cpu(options.cpu)
         benchmarks.preview("cpu", "small")
+        benchmarks.iterative("cpu", ["tiny"])
+        benchmarks.stencils("cpu")
     if not options.no_folder:
         benchmarks.folder(benchmarks.devices[0])
     if not options.no_tracking:

@@ -12,6 +12,7 @@ conetrack_library(recon
   fdk.cpp
   grid_fit.cpp
   iterative/domain.cpp
+  iterative/first_estimate.cpp
   iterative/iterative.cpp
   iterative/plane_panels.cpp
   iterative/solvers.cpp

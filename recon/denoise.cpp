@@ -40,24 +40,31 @@ double measure_noise(const Volume& volume) {
     constexpr int apart = 2;
     const auto [width, height, depth] = volume.grid().size;
     const std::vector<int> slices = spread_indices(16, depth);
-    std::vector<std::vector<float>> found(slices.size());
+    std::vector<std::vector<std::pair<float, float>>> found(slices.size());
     tbb::parallel_for(std::size_t{0}, slices.size(), [&](std::size_t k) {
         const int step = std::max(std::min(width, height) / 128, 1);
         for (int y = 0; y + apart < height; y += step) {
             for (int x = 0; x + apart < width; x += step) {
-                const auto [a, b, c, d] =
-                    std::array{volume.at(x, y, slices[k]), volume.at(x + apart, y, slices[k]),
-                               volume.at(x, y + apart, slices[k]), volume.at(x + apart, y + apart, slices[k])};
+                const float a = volume.at(x, y, slices[k]);
+                const float b = volume.at(x + apart, y, slices[k]);
+                const float c = volume.at(x, y + apart, slices[k]);
+                const float d = volume.at(x + apart, y + apart, slices[k]);
                 if (a != b && a != c && d != b && d != c) {
-                    found[k].push_back(std::abs(a - b - c + d) / 2);
+                    found[k].emplace_back(a + b + c + d, std::abs(a - b - c + d) / 2);
                 }
             }
         }
     });
-    std::vector<float> deviations;
-    for (const std::vector<float>& some : found) {
-        deviations.insert(deviations.end(), some.begin(), some.end());
+    std::vector<std::pair<float, float>> samples;
+    for (const auto& some : found) {
+        samples.insert(samples.end(), some.begin(), some.end());
     }
+    // The denser half is the object, where the noise matters and is strongest.
+    const auto middle = samples.begin() + std::ssize(samples) / 2;
+    std::ranges::nth_element(samples, middle);
+    std::vector<float> deviations;
+    std::transform(middle, samples.end(), std::back_inserter(deviations),
+                   [](const auto& sample) { return sample.second; });
     return deviations.empty() ? 0 : deviations_per_median * quantile(deviations, 0.5);
 }
 

@@ -75,9 +75,11 @@ void ReconDocument::refresh() {
         take_found(result_->settings, result_->prepared.settings);
         volume_.show(result_->shown, ValueScale::hounsfield(scale()));
         residuals_ = result_->record.residuals;
-        showing_ = residuals_.empty()     ? "Reconstructed volume"
-                   : result_->is_estimate ? formatted("Iteration {}…", residuals_.size())
-                                          : formatted("Reconstructed volume, after {} iterations", residuals_.size());
+        showing_ = "Reconstructed volume";
+        if (!residuals_.empty()) {
+            showing_ = result_->is_estimate ? formatted("Iteration {}…", residuals_.size())
+                                            : showing_ + formatted(", after {} iterations", residuals_.size());
+        }
         take_scan({result_, &result_->prepared.scan}, {});
         set_performance(result_->performance);
         return;

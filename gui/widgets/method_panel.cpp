@@ -27,10 +27,11 @@ QWidget* method_panel(ReconDocument& document) {
 
 QWidget* convergence_panel(ReconDocument& document) {
     auto* plot = new Plot("Residual");
-    plot->setFixedHeight(7 * plot->fontMetrics().height());
+    plot->setFixedHeight(8 * plot->fontMetrics().height());
     QPushButton* stop = button("Stop here", "End the iterations, and keep the volume that is shown",
                                [&document] { document.job().cancel(); });
     QWidget* panel = column_of({plot, stop});
+    panel->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Fixed);
     panel->hide();
     QObject::connect(&document, &Document::state_changed, panel, [=, &document] {
         Plot::Line line{.points = {}, .colour = colours::blue};

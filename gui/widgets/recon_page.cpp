@@ -126,9 +126,10 @@ QWidget* ReconPage::settings_bar(Session& session) {
         pixels->add(name);
     }
     return sidebar(38,
-                   {scan, section("Focus and sharpness", {live}), folded_section("Corrections", {corrections, measure}),
-                    section("Volume", {grid, row_of({unit, whole}), privacy}), method_panel(document),
-                    device_panel(session, document), folded_section("More settings", {pixels}), notes},
+                   {scan, section("Focus and sharpness", {live}), method_panel(document),
+                    folded_section("Corrections", {corrections, measure}),
+                    section("Volume", {grid, row_of({unit, whole}), privacy}), device_panel(session, document),
+                    folded_section("More settings", {pixels}), notes},
                    actions());
 }
 

@@ -108,7 +108,7 @@ HWY_INLINE void add_samples(const OrientedImage& image, const Homography& map, f
             }
             if (rule.fading != 0) {
                 to_transmission(target, fading);
-                std::transform(fading.begin(), fading.end(), weights + place, weights + place, std::multiplies());
+                std::ranges::transform(fading, std::span(weights + place, run), weights + place, std::multiplies());
             }
         }
     }

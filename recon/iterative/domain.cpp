@@ -15,7 +15,7 @@ constexpr int region_margin = 12;
 /// As far as the panel's corners reach, with its tilts.
 SlopeRange panel_slopes(const UprightPanel& view, PanelSize panel) {
     const ViewWeights& weights = view.weights;
-    const double tilt_rows = std::abs(weights.real_from_upright.y.a) * panel.columns / 2;
+    const double tilt_rows = std::abs(double{weights.real_from_upright.y.a}) * panel.columns / 2;
     const double margin_mm = (0.5 + tilt_rows) * weights.row_step_mm;
     const double low_mm = weights.height_mm(0) - margin_mm;
     const double high_mm = weights.height_mm(panel.rows - 1) + margin_mm;

@@ -7,6 +7,7 @@
 #include <limits>
 #include <optional>
 
+#include "recon/iterative/first_estimate.h"
 #include "recon/iterative/surroundings.h"
 #include "recon/iterative/survey.h"
 
@@ -132,20 +133,11 @@ private:
         return level;
     }
 
-    [[nodiscard]] Volume smooth_fdk(const Level& level) const {
-        const Grid& grid = level.domain.grid;
-        FdkOptions options = options_->fdk;
-        options.mask = true;
-        // Iterations soon bring back detail that the views hold, but are slow to remove noise and streaks.
-        options.filter = FilterWindow::hann;
-        options.cutoff *= std::min(setup_->coverage.column_pitch_mm / grid.spacing_mm.head<2>().minCoeff(), 1.0);
-        Volume volume(grid);
-        fdk(*device_, *setup_->geometry, *source_, grid, volume, options, *progress_);
-        return volume;
-    }
-
     Stage load(const Level& level, const IterativeOptions& options, const Surroundings* outside) {
-        std::optional<Volume> start = options.start_from_fdk ? std::optional(smooth_fdk(level)) : std::nullopt;
+        std::optional<Volume> start;
+        if (options.start_from_fdk) {
+            start = first_estimate(*device_, *setup_->geometry, *source_, level.domain, options.fdk, *progress_);
+        }
         if (start && outside != nullptr) {
             outside->fill_in(level.domain, *start);
         }

@@ -228,9 +228,10 @@ void solve_tv(const Problem& problem, const TotalVariation& variation, const Sch
     constexpr int most_steps = 400;
     Passes passes(problem, schedule, divide_up(most_steps, terms.count()));
     Momentum momentum(problem.data.size()[2], terms.count());
+    int steps = 0;
     for (bool goes_on = true; goes_on;) {
         double residual = 0;
-        for (int subset = 0; subset < terms.count(); ++subset) {
+        for (int subset = 0; subset < terms.count(); ++subset, ++steps) {
             passes.report(static_cast<double>(subset) / terms.count());
             residual += terms.find_gradient(ahead, subset, gradient);
             step.momentum = momentum.next();
@@ -239,7 +240,9 @@ void solve_tv(const Problem& problem, const TotalVariation& variation, const Sch
         }
         const double change = std::sqrt(space.apply(Change(), problem.volume, before) / moving);
         momentum.finish_pass(residual);
-        goes_on = passes.finish(residual, change <= variation.settled * terms.count());
+        // Edges are too few to show in the mean change, and take about this many steps to sharpen.
+        constexpr int least_steps = 150;
+        goes_on = passes.finish(residual, steps >= least_steps && change <= variation.settled * terms.count());
     }
 }
 

@@ -72,10 +72,11 @@ Survey Survey::of(const UprightScan& scan, const Coverage& coverage, const Proje
         attenuations[k] = static_cast<float>(thickest / width_mm);
     });
     const double widest = std::ranges::max(widenings);
-    return {.radius_mm = coverage.radius_mm * (widest > 1 ? 1.15 * widest : least_widening),
-            .is_truncated = widest > 1,
-            .attenuation_per_mm = quantile(attenuations, 0.5),
-            .noise_mm = quantile(noises, 0.5) * bin * std::sqrt(coverage.column_pitch_mm * coverage.row_pitch_mm)};
+    return {
+        .radius_mm = coverage.radius_mm * (widest > 1 ? 1.15 * widest : least_widening),
+        .is_truncated = widest > 1,
+        .attenuation_per_mm = quantile(attenuations, 0.5),
+        .noise_mm = double{quantile(noises, 0.5)} * bin * std::sqrt(coverage.column_pitch_mm * coverage.row_pitch_mm)};
 }
 
 }  // namespace conetrack

@@ -27,6 +27,7 @@ struct Reference {
 
     [[nodiscard]] std::vector<float> map(const std::function<double(const Place&)>& function) const {
         std::vector<float> results;
+        results.reserve(values.size());
         for (int index = 0; index < std::ssize(values); ++index) {
             results.push_back(
                 static_cast<float>(function({index % size[0], index / size[0] % size[1], index / size[0] / size[1]})));

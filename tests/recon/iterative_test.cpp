@@ -111,6 +111,21 @@ TEST_P(IterativeTest, EverySolverTakesEveryOrbitAndALongPatient) {
     }
 }
 
+TEST_P(IterativeTest, TheConesEndsAreNotBright) {
+    const ScanGeometry geometry = on_test_panel(circle(48), panel);
+    const Grid whole_height = Grid::centred({96, 96, 42}, {3, 3, 2});
+    for (const Solver solver : solvers) {
+        const Volume volume =
+            solve(geometry, SimulatedScan(body(100, 80), geometry, 1e5), {.solver = solver}, whole_height);
+        for (const double height_mm : {37, 39, 41}) {
+            const auto there = [&](const Vector3& point) {
+                return std::abs(std::abs(point.z()) - height_mm) < 0.5 && ring(0, 70)(point);
+            };
+            EXPECT_NEAR(water_errors(volume, there).bias_hu, 0, 8) << height_mm;
+        }
+    }
+}
+
 TEST_P(IterativeTest, ConvergesFromZero) {
     const ScanGeometry geometry = on_test_panel(circle(60), panel);
     const SimulatedScan scan(body(100, 80), geometry);
@@ -137,17 +152,22 @@ TEST_P(IterativeTest, AHalfFanHasNoRing) {
     std::vector<GantryPose> poses = circle(90);
     std::ranges::for_each(poses, [](GantryPose& pose) { pose.panel_offset_x_mm = 150; });
     const ScanGeometry geometry = on_test_panel(poses, panel);
-    std::vector<float> stack = project_all(body(170, 140), geometry);
-    for (std::size_t index = 0; index < stack.size(); ++index) {
-        stack[index] *= 1 - 0.1F * static_cast<float>(index % panel.columns) / panel.columns;
+    const std::vector<float> clean = project_all(body(170, 140), geometry);
+    std::vector<float> scattered = clean;
+    for (std::size_t index = 0; index < clean.size(); ++index) {
+        scattered[index] *= 1 - 0.1F * static_cast<float>(index % panel.columns) / panel.columns;
     }
+    // FDK's weights make its response smooth.
+    const Volume smooth = reconstruct(geometry, ArraySource(panel, scattered), grid);
+    const Volume smooth_base = reconstruct(geometry, ArraySource(panel, clean), grid);
     for (const Solver solver : solvers) {
-        const Volume volume = solve(geometry, ArraySource(panel, stack), {.solver = solver, .iterations = 10});
-        const auto mean = [&](double radius_mm) {
-            return water_errors(volume, ring(radius_mm - 2, radius_mm + 2)).bias_hu;
-        };
-        for (int radius_mm = 24; radius_mm <= 40; radius_mm += 4) {
-            EXPECT_NEAR(mean(radius_mm), (mean(radius_mm - 4) + mean(radius_mm + 4)) / 2, 6) << radius_mm;
+        const Volume volume = solve(geometry, ArraySource(panel, scattered), {.solver = solver, .iterations = 10});
+        const Volume base = solve(geometry, ArraySource(panel, clean), {.solver = solver, .iterations = 10});
+        for (int radius_mm = 20; radius_mm <= 44; radius_mm += 4) {
+            const auto mean = [&](const Volume& of) {
+                return water_errors(of, ring(radius_mm - 2, radius_mm + 2)).bias_hu;
+            };
+            EXPECT_NEAR(mean(volume) - mean(base), mean(smooth) - mean(smooth_base), 4) << radius_mm;
         }
     }
 }

@@ -64,7 +64,8 @@ double pixel_by_definition(const SheetPlan& plan, const std::vector<float>& volu
 }
 
 double inner_product(const std::vector<float>& a, const std::vector<float>& b) {
-    return std::inner_product(a.begin(), a.end(), b.begin(), 0.0, std::plus(), std::multiplies<double>());
+    return std::inner_product(a.begin(), a.end(), b.begin(), 0.0, std::plus(),
+                              [](double x, double y) { return x * y; });
 }
 
 std::vector<float> signed_noise(const FieldSize& size, unsigned seed) {
