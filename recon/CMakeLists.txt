@@ -24,6 +24,7 @@ conetrack_library(recon
   preview.cpp
   ramp_filter.cpp
   rings.cpp
+  target_motion.cpp
   thinned_scan.cpp
   upright_scan.cpp)
 target_link_libraries(conetrack_recon PUBLIC conetrack::kernels)

@@ -80,7 +80,7 @@ double denoise(Device& device, const Volume& volume, VolumeSink& sink, const Den
         space->upload(volume.values(), data);
         const std::array estimates{space->allocate(grid.size), space->allocate(grid.size)};
         Field latest = data;
-        for (int iteration = 0; edge > 1e-30 && iteration < options.iterations; ++iteration) {
+        for (int iteration = 0; edge > 1e-20 && iteration < options.iterations; ++iteration) {
             progress.report("Denoising", static_cast<double>(iteration) / options.iterations);
             // At first even the noise's outliers must flow. As it falls, weaker edges can be told from it.
             const double falling = std::max(std::pow(0.7, iteration), 0.35);

@@ -138,6 +138,11 @@ FbpPlan plan_fdk(const ScanGeometry& geometry, const Grid& grid, const FdkOption
     }
     check_height(scan, coverage, grid);
     check_calibration(options.calibration, geometry);
+    const auto is_finite = [](const Vector3& shift_mm) { return shift_mm.allFinite(); };
+    if (!options.shifts_mm.empty() &&
+        (options.shifts_mm.size() != scan.views.size() || !std::ranges::all_of(options.shifts_mm, is_finite))) {
+        throw SettingError("motion needs one finite shift for each view");
+    }
     FbpPlan plan{.calibration = options.calibration,
                  .correction = plan_correction(options.corrections, geometry, options.binning),
                  .filter = plan_filter(scan, coverage, options),
@@ -148,8 +153,10 @@ FbpPlan plan_fdk(const ScanGeometry& geometry, const Grid& grid, const FdkOption
     backprojection.panel = {.columns = plan.filter.filtered_columns, .rows = scan.panel.rows};
     backprojection.visible = options.mask ? spans_within(scan.orbit, coverage.radius_mm, grid)
                                           : std::vector<VisibleSpan>(grid.size[1], {.first = 0, .end = grid.size[0]});
-    for (const UprightPanel& view : scan.views) {
-        backprojection.views.push_back(project_grid(view, grid, plan.filter.first_column));
+    for (std::size_t view = 0; view < scan.views.size(); ++view) {
+        Grid moved = grid;
+        moved.origin_mm += options.shifts_mm.empty() ? Vector3::Zero() : options.shifts_mm[view];
+        backprojection.views.push_back(project_grid(scan.views[view], moved, plan.filter.first_column));
     }
     return plan;
 }

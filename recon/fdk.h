@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "kernels/device.h"
 #include "recon/corrections.h"
@@ -17,6 +18,7 @@ struct FdkOptions {
     std::optional<Precision> precision{};  ///< By default half, unless that would cost a quarter of an HU.
     PixelCalibration calibration;          ///< By default, pixels are line integrals already.
     Corrections corrections{};
+    std::vector<Vector3> shifts_mm{};  ///< For each view, how far the object has moved; or none. The result is at rest.
     int binning = 1;  ///< The filter and the rings are those for pixels which are this many times finer.
 };
 

@@ -95,6 +95,12 @@ PreviewPicture Preview::reconstruct(const PreviewRequest& request, Detail detail
         FdkOptions options = request.options;
         options.calibration = {};
         options.binning = level.thinning.bin;
+        if (!options.shifts_mm.empty()) {
+            options.shifts_mm.clear();
+            for (const int view : sampling.views) {
+                options.shifts_mm.push_back(request.options.shifts_mm.at(view));
+            }
+        }
         const FbpPlan plan = plan_fdk(sampling.geometry(request.geometry), grid, options);
         if (!level.is_filtered_for(request)) {
             level.filtered_for.reset();

@@ -22,6 +22,7 @@ conetrack_executable(conetrack-tests
   recon/fdk_phantom_test.cpp
   recon/fdk_reference_test.cpp
   recon/iterative_test.cpp
+  recon/motion_test.cpp
   recon/preview_test.cpp
   recon/projector_pair_test.cpp
   recon/ramp_filter_test.cpp

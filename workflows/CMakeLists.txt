@@ -7,6 +7,7 @@ conetrack_library(workflows
   identify.cpp
   info_job.cpp
   job.cpp
+  motion_track.cpp
   pixel_values.cpp
   preparation.cpp
   preview_job.cpp

@@ -137,6 +137,14 @@ PreparedScan Preparation::prepare(const ReconSettings& settings, const JobListen
     return host_threads(settings.compute).execute([&] {
         PreparedScan prepared{
             .settings = settings, .scan = place(settings.input, listener), .calibration = {}, .corrections = {}};
+        std::shared_ptr<const MotionTrack> track;
+        if (const std::filesystem::path& file = settings.motion; !file.empty()) {
+            std::error_code reported_by_the_read;
+            const auto written =
+                std::filesystem::last_write_time(file, reported_by_the_read).time_since_epoch().count();
+            track = track_.get({file, std::to_string(written)},
+                               [&] { return MotionTrack::read(file, prepared.scan.geometry.view_count()); });
+        }
         prepared.calibration = calibration_.get(key_of(settings.pixels), [&] {
             return calibrate(settings.pixels, prepared.scan, settings.input.scan, listener);
         });
@@ -144,6 +152,9 @@ PreparedScan Preparation::prepare(const ReconSettings& settings, const JobListen
         std::ranges::for_each(prepared.scan.coverage.warnings, listener.warning);
         settle_corrections(prepared, listener);
         settle_water(prepared, listener);
+        if (track) {
+            prepared.motion = track->motion(prepared.scan.geometry, listener);
+        }
         return prepared;
     });
 }

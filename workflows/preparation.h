@@ -6,6 +6,7 @@
 #include "recon/axis_finder.h"
 #include "recon/calibration.h"
 #include "recon/coarse_scan.h"
+#include "workflows/motion_track.h"
 #include "workflows/scan.h"
 #include "workflows/settings_list.h"
 
@@ -17,10 +18,11 @@ struct PreparedScan {
     Scan scan;
     std::shared_ptr<const Calibration> calibration;
     Corrections corrections;
+    std::optional<TargetMotion> motion{};
 };
 
-/// Takes a scan through the steps that look at its pixels: calibration, axis, rings, cupping and water. Each step is
-/// kept until a setting that it depends on changes. It serves one thread at a time.
+/// Takes a scan through the steps that look at its pixels: calibration, axis, rings, cupping, water and motion. Each
+/// step is kept until a setting that it depends on changes. It serves one thread at a time.
 class Preparation {
 public:
     explicit Preparation(ImageStack stack) : stack_(std::move(stack)) {}
@@ -66,6 +68,7 @@ private:
     Kept<CoarseScan> coarse_;
     Kept<Corrections> cupping_;
     Kept<HounsfieldScale> water_;
+    Kept<MotionTrack> track_;
 };
 
 /// For jobs that have only a scan's settings: with its axis found, if `recon` would find it.

@@ -57,6 +57,10 @@ Json used_settings(const PreparedScan& prepared) {
             {"water", settled.hounsfield.water},          {"air-attenuation", settled.hounsfield.air_attenuation}};
 }
 
+std::vector<fs::path> all_inputs(const ReconSettings& settings, const Scan& scan) {
+    return with_files_of(inputs_of(settings.pixels, scan), {settings.motion});
+}
+
 Json record_of(const PreparedScan& prepared, const Device& device, Json details, std::size_t repaired_pixels) {
     const Scan& scan = prepared.scan;
     details.update({{"weighting", scan.coverage.description()},
@@ -66,7 +70,13 @@ Json record_of(const PreparedScan& prepared, const Device& device, Json details,
                     {"estimated-air", prepared.calibration->estimated_air_level},
                     {"dead-pixels", prepared.calibration->dead_pixels},
                     {"repaired-pixels", repaired_pixels}});
-    return common_record(device, inputs_of(prepared.settings.pixels, scan), details);
+    if (const auto& motion = prepared.motion) {
+        details["motion"] = {{"target-lps-mm", std::vector(motion->rest_mm.begin(), motion->rest_mm.end())},
+                             {"rms-shift-mm", motion->rms_shift_mm()},
+                             {"bridged-views", motion->bridged},
+                             {"uncompensated-views", motion->unbridged}};
+    }
+    return common_record(device, all_inputs(prepared.settings, scan), details);
 }
 
 /// None for FDK.
@@ -104,6 +114,9 @@ void warn_of_unused(const ReconSettings& settings, const JobListener& listener) 
 FdkOptions fdk_options(const PreparedScan& prepared) {
     FdkOptions options = fdk_options(prepared.settings.method);
     options.corrections = prepared.corrections;
+    if (prepared.motion) {
+        options.shifts_mm = prepared.motion->shifts_mm;
+    }
     return options;
 }
 
@@ -163,7 +176,7 @@ ReconOutputs::ReconOutputs(ReconSettings settings, const Scan& scan)
       origin_{.input = {}, .patient_position = scan.patient_position} {
     check_outputs(settings_);
     const fs::path volume = without_slash(settings_.output);
-    for (const fs::path& input : inputs_of(settings_.pixels, scan)) {
+    for (const fs::path& input : all_inputs(settings_, scan)) {
         for (const fs::path& output : {volume, settings_.preview, record_file(volume)}) {
             check_not_input(output, input);
         }

@@ -266,6 +266,7 @@ struct ReconSettings {
     ComputeSettings compute;
     std::filesystem::path output;
     std::filesystem::path preview;
+    std::filesystem::path motion;
     double denoise = 0;
     bool hu = false;
     bool anonymize = false;
@@ -285,6 +286,7 @@ struct ReconSettings {
         HounsfieldSettings::visit(s.hounsfield, visitor);
         GridSettings::visit(s.grid, visitor);
         MethodSettings::visit(s.method, visitor);
+        visitor(SettingInfo{"motion", "FILE", "A track of this scan's views, whose target is to be frozen"}, s.motion);
         visitor(SettingInfo{"denoise", "STRENGTH", "Then smooth as `conetrack denoise` does; 1 is usual"}.within(0, 10),
                 s.denoise);
         IterationSettings::visit(s.iteration, visitor);

@@ -190,7 +190,8 @@ QString ReconDocument::volume_summary() const {
     try {
         const Grid grid = scan_ ? job_grid(settings().grid, scan_->orbit, scan_->coverage) : Grid();
         return scan_ ? in_plain_words(qt(describe(grid))) + " Needs " + bytes_text(volume_bytes(grid)) + " of the " +
-                           bytes_text(static_cast<double>(host_memory_bytes())) + " of memory."
+                           bytes_text(static_cast<double>(host_memory_bytes())) + " of memory" +
+                           (settings().method.method == "fdk" ? "." : ", and several times that to iterate.")
                      : "";
     } catch (const Error& error) {
         return in_plain_words(error.what());

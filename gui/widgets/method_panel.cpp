@@ -15,6 +15,7 @@ QWidget* method_panel(ReconDocument& document) {
     auto* subsets = new SettingsForm(document, {"subsets"});
     auto* strength = new SettingsForm(document, {"tv-strength"});
     auto* after = new SettingsForm(document, {"denoise"});
+    after->add("motion", "no track");
     QWidget* panel = section("Method", {method, passes, subsets, strength, after});
     follow(document, &Document::settings_changed, panel, [=, &document] {
         const std::string& name = document.settings().method.method;

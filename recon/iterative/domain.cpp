@@ -9,8 +9,8 @@
 namespace conetrack {
 namespace {
 
-/// Round a region, to take up what the coarser voxels outside it cannot explain.
-constexpr int region_margin = 12;
+/// Round a region, to take up what the coarser voxels outside it cannot explain. Half-pixels count, if larger.
+constexpr double region_margin_voxels = 12;
 
 /// As far as the panel's corners reach, with its tilts.
 SlopeRange panel_slopes(const UprightPanel& view, PanelSize panel) {
@@ -58,8 +58,11 @@ Domain Domain::around(const Grid& wanted, const UprightScan& scan, double field_
     const Vector2 axis_mm = local_mm(scan.orbit.centre_mm).head<2>();
     const Vector2 far_corner_mm = axis_mm.cwiseAbs().cwiseMax(
         (Vector2(wanted.size[0], wanted.size[1]).cwiseProduct(spacing.head<2>()) - axis_mm).cwiseAbs());
+    const UprightPanel& sample = scan.views.front();
+    const double pixel_mm = std::abs(sample.weights.column_step_mm) * sample.radius_mm / sample.weights.distance_mm;
+    const double margin_mm = region_margin_voxels * std::max(spacing.head<2>().maxCoeff(), pixel_mm / 2);
     if (!whole_width) {
-        radius_mm = std::min(radius_mm, field_radius_mm + region_margin * spacing.head<2>().maxCoeff());
+        radius_mm = std::min(radius_mm, field_radius_mm + margin_mm);
     }
     const double wanted_radius_mm = std::min(far_corner_mm.norm(), field_radius_mm);
 
@@ -83,8 +86,9 @@ Domain Domain::around(const Grid& wanted, const UprightScan& scan, double field_
         first[axis] = std::floor((axis_mm[axis] - radius_mm) / spacing[axis]);
         last[axis] = std::ceil((axis_mm[axis] + radius_mm) / spacing[axis]);
         if (!whole_width) {
-            first[axis] = std::max<double>(first[axis], -region_margin);
-            last[axis] = std::min<double>(last[axis], wanted.size.at(axis) - 1 + region_margin);
+            const double margin = std::round(margin_mm / spacing[axis]);
+            first[axis] = std::max(first[axis], -margin);
+            last[axis] = std::min(last[axis], wanted.size.at(axis) - 1 + margin);
         }
     }
     std::array<int, 3>& size = domain.grid.size;

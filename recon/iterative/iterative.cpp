@@ -74,8 +74,10 @@ public:
     IterativeReport run(VolumeSink& sink, const IterationObserver& observer) {
         const Domain whole = setup_->domain(wanted_, survey_.radius_mm, true);
         const Domain region = setup_->domain(wanted_, survey_.radius_mm, false);
+        // Round voxels that are much finer than the pixels, coarser ones lose nothing.
+        const bool is_zoom = wanted_.spacing_mm.head<2>().maxCoeff() < 0.7 * setup_->coverage.column_pitch_mm;
         const bool at_once =
-            !survey_.is_truncated && voxels_of(whole) <= 2 * std::max(voxels_of(region), cheap_voxels());
+            !survey_.is_truncated && voxels_of(whole) <= 2 * std::max(voxels_of(region), is_zoom ? 0 : cheap_voxels());
         const Level level = checked_level(at_once ? whole : region, *options_, !at_once);
         std::optional<Surroundings> outside;
         if (!at_once) {
@@ -236,8 +238,19 @@ IterativeReport reconstruct_iteratively(Device& device, const ScanGeometry& geom
                                         const Grid& grid, VolumeSink& sink, const IterativeOptions& options,
                                         const Progress& progress, const IterationObserver& observer) {
     check_pairing(geometry, source);
+    if (!options.fdk.shifts_mm.empty()) {
+        // Only the target moves as its track does, so the rest of each view would contradict the others.
+        throw SettingError("--motion works with --method fdk only");
+    }
     plan_fdk(geometry, grid, options.fdk);  // For its checks.
     const Setup setup(geometry);
+    const Coverage& coverage = setup.coverage;
+    const Vector3 finest_mm = Vector3(coverage.column_pitch_mm, coverage.column_pitch_mm, coverage.row_pitch_mm) / 8;
+    if ((grid.spacing_mm.array() < finest_mm.array()).any()) {
+        throw SettingError(fmt::format(
+            "iterative methods take voxels down to an eighth of a pixel; give a --spacing of {:.3g} or more",
+            1.005 * finest_mm.maxCoeff()));
+    }
     return device.with_threads(
         [&] { return Reconstruction(device, setup, source, grid, options, progress).run(sink, observer); });
 }

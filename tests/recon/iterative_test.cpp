@@ -228,6 +228,7 @@ TEST_P(IterativeTest, RefusesWhatItCannotDo) {
     const ScanGeometry geometry = on_test_panel(circle(24), panel);
     const SimulatedScan scan(body(100, 80), geometry);
     EXPECT_THROW(solve(geometry, scan, {.subsets = 25}), SettingError);
+    EXPECT_THROW(solve(geometry, scan, {}, Grid::centred({9, 9, 9}, Vector3::Constant(0.2))), SettingError);
     DeviceOptions small = device_options();
     small.memory_limit_bytes = 1U << 20U;
     open(small);
