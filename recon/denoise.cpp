@@ -38,8 +38,9 @@ Diffusion diffusion_for(const Vector3& spacing_mm, double edge, double fidelity)
 // A scanner's noise is alike in neighbouring voxels, so the differences are between voxels two apart.
 double measure_noise(const Volume& volume) {
     constexpr int apart = 2;
-    const auto [width, height, depth] = volume.grid().size;
-    const std::vector<int> slices = spread_indices(16, depth);
+    const int width = volume.grid().size[0];
+    const int height = volume.grid().size[1];
+    const std::vector<int> slices = spread_indices(16, volume.grid().size[2]);
     std::vector<std::vector<std::pair<float, float>>> found(slices.size());
     tbb::parallel_for(std::size_t{0}, slices.size(), [&](std::size_t k) {
         const int step = std::max(std::min(width, height) / 128, 1);
