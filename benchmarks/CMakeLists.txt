@@ -2,7 +2,7 @@ find_package(CLI11 REQUIRED)
 find_package(ITK 5.4 REQUIRED COMPONENTS ITKAnisotropicSmoothing)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
-foreach(name scan matching live stencil)
+foreach(name scan matching live stencil flow)
   conetrack_executable(conetrack-${name}-benchmark ${name}_benchmark.cpp)
   target_link_libraries(conetrack-${name}-benchmark
     PRIVATE conetrack::recon conetrack::tracking conetrack::simulation CLI11::CLI11 nlohmann_json::nlohmann_json)

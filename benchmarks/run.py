@@ -1,6 +1,7 @@
 """Runs the benchmarks, with ASTRA, plastimatch, OpenCV and PyTorch beside them where those are installed."""
 
 import argparse
+import dataclasses
 import os
 import statistics
 import subprocess
@@ -121,6 +122,14 @@ class Benchmarks:
                 runs = [self.arrays(WORKLOADS[name], device, cache, ["ideal"], *job)[0] for job in jobs.values()]
             print_row(name, *(f"{run['ms']:.0f}" for run in runs))
 
+    def phases(self, device: str, name: str) -> None:
+        work = dataclasses.replace(WORKLOADS[name], views=900)
+        print_heading(f"Ten phases of {name} from 900 views on {device}, array to array", "Method", "Orbit", "ms")
+        with tempfile.TemporaryDirectory() as cache:
+            for method in ("fdk", "tv"):
+                for run in self.arrays(work, device, cache, ("ideal", "half-fan"), "--phases=10", "--method", method):
+                    print_row(method, run["orbit"], f"{run['ms']:.0f}")
+
     def stencils(self, device: str) -> None:
         program = self.timer.with_name("conetrack-stencil-benchmark")
         halos = ("cached", "shuffled", "shared")
@@ -170,11 +179,13 @@ def main() -> None:
         benchmarks.projection(options.gpu, options.tune)
         benchmarks.preview("cuda", "clinic")
         benchmarks.iterative("cuda", [name for name in options.gpu if name != "micro"])
+        benchmarks.phases("cuda", "small")
         benchmarks.stencils("cuda")
     if options.cpu:
         benchmarks.cpu(options.cpu)
         benchmarks.preview("cpu", "small")
         benchmarks.iterative("cpu", ["tiny"])
+        benchmarks.phases("cpu", "tiny")
         benchmarks.stencils("cpu")
     if not options.no_folder:
         benchmarks.folder(benchmarks.devices[0])
@@ -182,6 +193,7 @@ def main() -> None:
         if has_gpu:
             tracking.match_on_gpu(options.programs)
         tracking.match_on_cpu(options.programs)
+        tracking.flow(options.programs, has_gpu)
         tracking.live(options.programs, ["cuda", "cpu"] if has_gpu else ["cpu"])
 
 

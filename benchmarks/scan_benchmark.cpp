@@ -12,6 +12,7 @@
 #include "core/numbers.h"
 #include "core/stopwatch.h"
 #include "datasets/simulated_scan.h"
+#include "recon/binned_fdk.h"
 #include "recon/iterative/iterative.h"
 #include "recon/preview.h"
 #include "tracking/statistics.h"
@@ -34,6 +35,7 @@ struct Workload {
     bool full_precision = false;
     std::string method = "fdk";
     int iterations = 5;
+    int phases = 0;
     bool no_binning = false;
     bool random = false;
     DeviceOptions device;
@@ -181,6 +183,38 @@ void time_iterations(const Workload& work, Device& device) {
     }
 }
 
+/// Of 15 even breaths.
+void time_phases(const Workload& work, Device& device) {
+    std::vector<double> phases(work.views);
+    for (int view = 0; view < work.views; ++view) {
+        phases[view] = 15.0 * view / work.views;
+    }
+    const PhaseBins bins = PhaseBins::by_phase(phases, work.phases);
+    std::vector<Volume> volumes;
+    while (std::ssize(volumes) < work.phases) {
+        volumes.emplace_back(Grid::centred(work.size, Vector3::Constant(work.spacing_mm)));
+    }
+    for (const std::string& orbit : work.orbits) {
+        const ScanGeometry geometry = geometry_of(work, orbit);
+        const Buffer<float> pixels = work.random ? random_views(geometry.panel, work.views) : phantom_views(geometry);
+        const ArraySource source(geometry.panel, pixels.span());
+        const auto run = [&] {
+            if (work.method == "fdk") {
+                binned_fdk(device, geometry, source, bins, volumes, {.binned = !work.no_binning});
+            } else {
+                reconstruct_phases_iteratively(device, geometry, source, bins, volumes);
+            }
+            return 0;
+        };
+        const auto first = time_repeats(1, run);
+        std::cout << nlohmann::ordered_json{{"orbit", orbit},
+                                            {"first_ms", first["ms"]},
+                                            {"ms", time_repeats(work.repeats, run)["ms"]}}
+                  << '\n'
+                  << std::flush;
+    }
+}
+
 /// Each request differs from the last in its cutoff, so every view is filtered again, as for a new offset or tilt.
 void time_preview(const Workload& work, Device& device) {
     const PanelSize panel{.columns = work.panel[0], .rows = work.panel[1]};
@@ -230,11 +264,13 @@ void declare(CLI::App& app, Workload& work) {
     app.add_flag("--preview", work.preview, "Three slices instead of the volume");
     app.add_option("--method", work.method)->check(CLI::IsMember({"fdk", "cgls", "os-sart", "tv"}));
     app.add_option("--iterations", work.iterations, "0 lets the method stop itself");
+    app.add_option("--phases", work.phases, "4D, by fdk with McKinnon-Bates or by tv");
     app.add_flag("--no-binning", work.no_binning);
     app.add_flag("--random", work.random, "Iterate on random data instead of a simulated head");
     app.callback([&work] {
         work.device.specialise = !work.generic;
-        const auto time_volume = work.method == "fdk" ? time_fdk : time_iterations;
+        const auto time_3d = work.method == "fdk" ? time_fdk : time_iterations;
+        const auto time_volume = work.phases > 1 ? time_phases : time_3d;
         const auto time_reconstruction = work.preview ? time_preview : time_volume;
         (work.project ? time_projection : time_reconstruction)(work, *open_device(work.device).device);
     });

@@ -1,13 +1,14 @@
-"""The tables for template matching and the live step."""
+"""The tables for template matching, the live step and motion fields."""
 
 import tempfile
 from pathlib import Path
 
-from benchmarks import opencv_peer, torch_peer
+from benchmarks import opencv_peer, openpiv_peer, torch_peer
 from benchmarks.tables import print_heading, print_row, results_of
 from benchmarks.workloads import MATCHING
 
 FORMS = ("direct", "tensor", "fft")
+FLOWS = ((1280, 1024, 32, 1), (1280, 1024, 32, 3), (1280, 1024, 64, 1), (511, 369, 24, 1))
 
 
 def beside(ours_ms: float, peer_ms: float | None) -> tuple[str, str]:
@@ -55,3 +56,18 @@ def live(programs: Path, devices: list[str]) -> None:
             for case in results_of(programs / "conetrack-live-benchmark", cache, "--device", device):
                 figures = (f"{case[key]:.2f}" for key in ("median_ms", "p99_ms", "longest_ms", "tracked"))
                 print_row(device, case["name"], *figures)
+
+
+def flow(programs: Path, has_gpu: bool) -> None:
+    columns = "Images", "Window", "Passes", "OpenPIV, ms", "One pair on the CPU, ms", "Pairs a second on the GPU"
+    print_heading("Motion fields", *columns)
+    program = programs / "conetrack-flow-benchmark"
+    for width, height, window, passes in FLOWS:
+        options = [f"--size={width},{height}", f"--window={window}", f"--passes={passes}"]
+        options += [f"--step={window // 2}", f"--search={max(min(window // 2, 13), window // 4 + 1)}"]
+        peer_ms = openpiv_peer.field_ms(width, height, window, passes) if openpiv_peer.is_available() else None
+        with tempfile.TemporaryDirectory() as cache:
+            cpu = results_of(program, cache, *options, "--device", "cpu")[0]
+            gpu = results_of(program, cache, *options, "--device", "cuda", "--pairs", "512")[0] if has_gpu else None
+        rate = f"{1e3 / gpu['ms']:.0f}" if gpu else ""
+        print_row(f"{width} x {height}", window, passes, *beside(cpu["ms"], peer_ms), rate)

@@ -9,10 +9,12 @@
 #include "workflows/compare_job.h"
 #include "workflows/convert_job.h"
 #include "workflows/denoise_job.h"
+#include "workflows/flow_job.h"
 #include "workflows/info_job.h"
 #include "workflows/project_job.h"
 #include "workflows/recon_job.h"
 #include "workflows/settings_file.h"
+#include "workflows/signal_job.h"
 #include "workflows/simulate_job.h"
 #include "workflows/track_job.h"
 #include "workflows/tune_job.h"
@@ -108,6 +110,7 @@ void add_commands(CLI::App& app, Console& console) {
             "  conetrack recon projections.mha --geometry geometry.xml -o volume.nii\n"
             "  conetrack recon images/ --sad 300 --sdd 450 --pitch 0.2 --arc 360 -o volume.mha\n"
             "  conetrack recon few-views/ --method tv -o volume.nii\n"
+            "  conetrack recon free-breathing/ --phases 10 -o phases.nii --mip mip.nii\n"
             "  conetrack recon --settings volume.mha.json --filter hann -o smooth.mha");
     add_job<TrackSettings>(app, console, "track", "Track a tumour in fluoroscopy", run_track)
         ->footer(
@@ -115,6 +118,12 @@ void add_commands(CLI::App& app, Console& console) {
             "  conetrack track cine.dcm --roi 410,300,60,60 -o track.csv --report track.html\n"
             "  conetrack track frames.mha --fps 11 --geometry geometry.xml --ct ct/ \\\n"
             "      --target rtstruct.dcm --structure GTV -o track.csv");
+    add_job<SignalSettings>(app, console, "signal", "Find the breathing in a scan, a sequence or a track", run_signal)
+        ->footer("Examples:\n  conetrack signal scan/ -o signal.csv\n  conetrack signal track.csv -o phases.txt");
+    add_job<FlowSettings>(app, console, "flow", "Measure a dense motion field between images", run_flow)
+        ->footer(
+            "Examples:\n  conetrack flow a.tif b.tif -o field.csv --picture field.png\n"
+            "  conetrack flow cine.dcm --window 64 -o field.csv --vtk field.vtk");
     add_job<DenoiseSettings>(app, console, "denoise", "Smooth a volume's noise, and keep its edges", run_denoise)
         ->footer("Example:\n  conetrack denoise volume.nii -o smooth.nii");
     add_job<ProjectSettings>(app, console, "project", "Project a volume into radiographs", run_project);

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <cstring>
 
 #include "core/error.h"
 
@@ -14,9 +16,15 @@ std::string ProjectionSource::view_name(int view) const {
 
 void ProjectionSource::read_as_float(int view, std::span<float> pixels) const {
     if (shape().pixel_type == PixelType::uint16) {
-        std::vector<std::uint16_t> counts(pixels.size());
-        read_view(view, std::as_writable_bytes(std::span(counts)));
-        std::ranges::copy(counts, pixels.begin());
+        // The counts are widened in place, from the upper half, since fresh memory costs more than the work.
+        const auto stored = std::as_writable_bytes(pixels).last(pixels.size_bytes() / 2);
+        read_view(view, stored);
+        std::array<std::uint16_t, 1024> counts{};
+        for (std::size_t first = 0; first < pixels.size(); first += counts.size()) {
+            const std::size_t count = std::min(counts.size(), pixels.size() - first);
+            std::memcpy(counts.data(), &stored[2 * first], 2 * count);
+            std::copy_n(counts.begin(), count, &pixels[first]);
+        }
     } else {
         read_view(view, std::as_writable_bytes(pixels));
     }

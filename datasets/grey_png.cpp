@@ -10,32 +10,39 @@
 #include <vector>
 
 #include "core/error.h"
+#include "core/quantile.h"
 
 namespace conetrack {
 
-std::string grey_png(const Image& image) {
+Image grey_levels(const Image& image) {
     std::vector<float> sorted;
     std::ranges::copy_if(image.reshaped(), std::back_inserter(sorted),
                          [](float value) { return std::isfinite(value); });
     sorted.resize(std::max<std::size_t>(sorted.size(), 1));
-    std::ranges::sort(sorted);
-    const float black = sorted[sorted.size() / 100];
-    const float range = std::max(sorted[sorted.size() * 998 / 1000] - black, std::numeric_limits<float>::min());
-    const Eigen::Array<std::uint8_t, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> grey =
-        image.isFinite().select(255 * ((image - black) / range).max(0).min(1), 0).round().cast<std::uint8_t>();
+    const float black = quantile(sorted, 0.01);
+    const float range = std::max(quantile(sorted, 0.998) - black, std::numeric_limits<float>::min());
+    return image.isFinite().select(((image - black) / range).max(0).min(1), 0);
+}
 
+std::string png_of(const Image& levels, int channels) {
+    const Eigen::Array<std::uint8_t, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> stored =
+        (255 * levels).round().cast<std::uint8_t>();
     png_image header{};
     header.version = PNG_IMAGE_VERSION;
-    header.width = grey.cols();
-    header.height = grey.rows();
-    header.format = PNG_FORMAT_GRAY;
+    header.width = stored.cols() / channels;
+    header.height = stored.rows();
+    header.format = channels == 1 ? PNG_FORMAT_GRAY : PNG_FORMAT_RGB;
     png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(header);
     std::string bytes(size, '\0');
-    if (png_image_write_to_memory(&header, bytes.data(), &size, 0, grey.data(), 0, nullptr) == 0) {
+    if (png_image_write_to_memory(&header, bytes.data(), &size, 0, stored.data(), 0, nullptr) == 0) {
         throw Error(std::string("a picture could not be encoded: ") + std::data(header.message));
     }
     bytes.resize(size);
     return bytes;
+}
+
+std::string grey_png(const Image& image) {
+    return png_of(grey_levels(image), 1);
 }
 
 std::string grey_png_address(const Image& image) {

@@ -58,7 +58,8 @@ void convert_any(const fs::path& file, const itk::ImageIOBase& io, const std::by
 
 }  // namespace
 
-ImageFile::ImageFile(fs::path file) : file_(std::move(file)), reader_(std::make_unique<Reader>()) {
+ImageFile::ImageFile(fs::path file, Dimensions dimensions)
+    : file_(std::move(file)), reader_(std::make_unique<Reader>()) {
     std::error_code failure;
     if (!fs::is_regular_file(file_, failure)) {
         throw FileError(file_, failure ? failure.message() : "is not a file");
@@ -66,12 +67,12 @@ ImageFile::ImageFile(fs::path file) : file_(std::move(file)), reader_(std::make_
     if (!std::ifstream(file_)) {
         throw FileError(file_, "cannot be opened for reading");
     }
-    with_itk_errors(file_, "has a damaged header", [this] { read_header(); });
+    with_itk_errors(file_, "has a damaged header", [&] { read_header(dimensions == Dimensions::up_to_four ? 4 : 3); });
 }
 
 ImageFile::~ImageFile() = default;
 
-void ImageFile::read_header() {
+void ImageFile::read_header(unsigned most_dimensions) {
     reader_->io = itk_reader_for(file_);
     if (reader_->io.IsNull()) {
         throw FileError(file_,
@@ -87,12 +88,14 @@ void ImageFile::read_header() {
     const auto size = [&](unsigned axis) {
         return axis < dimensions ? static_cast<std::int64_t>(io.GetDimensions(axis)) : 1;
     };
-    for (unsigned axis = 3; axis < dimensions; ++axis) {
+    for (unsigned axis = most_dimensions; axis < dimensions; ++axis) {
         if (size(axis) != 1) {
-            throw FileError(file_, fmt::format("has {} dimensions; 2 or 3 are needed", dimensions));
+            throw FileError(file_,
+                            fmt::format("has {} dimensions; at most {} can be used here", dimensions, most_dimensions));
         }
     }
     check_scan_size(size(0), size(1), size(2));
+    check_scan_size(size(0), size(1), size(2) * std::min<std::int64_t>(size(3), max_views + 1));
     if (io.GetComponentType() == itk::IOComponentEnum::UNKNOWNCOMPONENTTYPE) {
         throw FileError(file_, "has pixels of an unknown type");
     }
@@ -118,7 +121,7 @@ void ImageFile::read_header() {
     const bool counts =
         io.GetComponentType() == itk::IOComponentEnum::USHORT || io.GetComponentType() == itk::IOComponentEnum::UCHAR;
     shape_ = {.panel = {.columns = grid_.size[0], .rows = grid_.size[1]},
-              .views = grid_.size[2],
+              .views = grid_.size[2] * static_cast<int>(size(3)),
               .pixel_type = counts ? PixelType::uint16 : PixelType::float32};
 }
 
@@ -132,7 +135,7 @@ std::string ImageFile::stored_type() const {
 }
 
 bool ImageFile::has_coordinates() const {
-    return !reader_->is("TIFFImageIO") && !reader_->is("PNGImageIO");
+    return !reader_->is("TIFFImageIO") && !reader_->is("PNGImageIO") && !reader_->is("BMPImageIO");
 }
 
 fs::path ImageFile::data_file() const {
@@ -151,7 +154,7 @@ fs::path ImageFile::data_file() const {
 
 bool ImageFile::reads_single_slices() const {
     auto* meta = dynamic_cast<itk::MetaImageIO*>(reader_->io.GetPointer());
-    return meta != nullptr && meta->CanStreamRead() && meta->GetMetaImagePointer()->BinaryData();
+    return meta != nullptr && volumes() == 1 && meta->CanStreamRead() && meta->GetMetaImagePointer()->BinaryData();
 }
 
 void ImageFile::read(int first, int count, PixelType type, std::span<std::byte> pixels) const {
@@ -159,7 +162,7 @@ void ImageFile::read(int first, int count, PixelType type, std::span<std::byte> 
     itk::ImageIORegion region(io.GetNumberOfDimensions());
     for (unsigned axis = 0; axis < io.GetNumberOfDimensions(); ++axis) {
         region.SetIndex(axis, axis == 2 ? first : 0);
-        region.SetSize(axis, axis == 2 ? count : io.GetDimensions(axis));
+        region.SetSize(axis, axis == 2 ? count / volumes() : io.GetDimensions(axis));
     }
     io.SetUseStreamedReading(count < shape_.views);
     io.SetIORegion(region);

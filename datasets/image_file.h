@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <span>
@@ -13,17 +14,23 @@ namespace conetrack {
 /// A grey 2D or 3D image in a format that ITK reads. An object serves one thread at a time.
 class ImageFile {
 public:
+    enum class Dimensions : std::uint8_t { up_to_three, up_to_four };
+
     /// Reads the header. Throws FileError if it is missing, damaged or past the limits.
-    explicit ImageFile(std::filesystem::path file);
+    explicit ImageFile(std::filesystem::path file, Dimensions dimensions = Dimensions::up_to_three);
     ~ImageFile();
 
     /// Unsigned 8- and 16-bit pixels are given as uint16, and all others as float32.
     [[nodiscard]] const StackShape& shape() const { return shape_; }
     [[nodiscard]] const Grid& grid() const { return grid_; }
+
+    /// Along a fourth axis. The shape then counts the slices of all.
+    [[nodiscard]] int volumes() const { return shape_.views / grid_.size[2]; }
+
     [[nodiscard]] bool has_integer_pixels() const;
     [[nodiscard]] std::string stored_type() const;
 
-    /// False for TIFF and PNG, whose resolution fields are set by habit rather than by the detector.
+    /// False for TIFF, PNG and BMP, whose resolution fields are set by habit rather than by the detector.
     [[nodiscard]] bool has_coordinates() const;
 
     /// The file with the pixels, if a MetaImage header names one.
@@ -38,7 +45,7 @@ public:
 private:
     struct Reader;
 
-    void read_header();
+    void read_header(unsigned most_dimensions);
 
     std::filesystem::path file_;
     std::unique_ptr<Reader> reader_;

@@ -1,5 +1,6 @@
 #include "datasets/itk_io.h"
 
+#include <itkBMPImageIO.h>
 #include <itkGDCMImageIO.h>
 #include <itkGiplImageIO.h>
 #include <itkHDF5ImageIO.h>
@@ -17,6 +18,7 @@
 #include <regex>
 
 #include "core/error.h"
+#include "datasets/binary_file.h"
 #include "datasets/dicom_check.h"
 #include "datasets/file_names.h"
 #include "datasets/stored_bytes.h"
@@ -77,7 +79,7 @@ void read_nifti(itk::ImageIOBase& io, std::span<std::byte> pixels) {
 itk::ImageIOBase::Pointer itk_reader_for(const std::filesystem::path& file) {
     const auto io =
         first_that_reads<itk::MetaImageIO, itk::PNGImageIO, itk::TIFFImageIO, itk::NrrdImageIO, itk::NiftiImageIO,
-                         itk::VTKImageIO, itk::GiplImageIO, itk::MRCImageIO, itk::HDF5ImageIO>(file);
+                         itk::VTKImageIO, itk::GiplImageIO, itk::MRCImageIO, itk::HDF5ImageIO, itk::BMPImageIO>(file);
     return io.IsNull() && is_sound_dicom(file) ? first_that_reads<itk::GDCMImageIO>(file) : io;
 }
 
@@ -93,6 +95,14 @@ void itk_read(itk::ImageIOBase& io, std::span<std::byte> pixels) {
         check_length(io.GetFileName(), 256 + pixels.size());
     } else if (dynamic_cast<itk::MRCImageIO*>(&io) != nullptr) {
         check_length(io.GetFileName(), 1024 + pixels.size());
+    } else if (const auto* bmp = dynamic_cast<itk::BMPImageIO*>(&io)) {
+        if (bmp->GetBMPCompression() != 0) {
+            throw FileError(io.GetFileName(), "is a compressed BMP; save it without compression");
+        }
+        const BinaryFile file(io.GetFileName());
+        const auto bits = file.at<std::uint16_t>(file.at<std::uint32_t>(14) == 12 ? 24 : 28);
+        const std::size_t row_bytes = (io.GetDimensions(0) * bits + 31) / 32 * 4;
+        check_length(io.GetFileName(), file.at<std::uint32_t>(10) + row_bytes * io.GetDimensions(1));
     }
     io.Read(pixels.data());
 }

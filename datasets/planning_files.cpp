@@ -133,6 +133,15 @@ PlanningCt read_planning_ct(const fs::path& path) {
                : PlanningCt{.values = read_volume(path), .frame_of_reference = {}};
 }
 
+std::vector<Volume> read_volumes_at(const fs::path& path) {
+    if (std::error_code reported_by_the_reader; !fs::is_directory(path, reported_by_the_reader)) {
+        return read_volumes(path);
+    }
+    std::vector<Volume> one;
+    one.push_back(read_series(path).values);
+    return one;
+}
+
 std::vector<std::string> structure_names(const fs::path& file) {
     const auto header = DicomHeader::read(file);
     return names_of(header ? header->items(tag::structures) : std::vector<DicomHeader>());

@@ -20,6 +20,9 @@ struct PlanningCt {
 /// A folder with a DICOM series, or a volume file. Throws FileError.
 PlanningCt read_planning_ct(const std::filesystem::path& path);
 
+/// The same, or a 4D file.
+std::vector<Volume> read_volumes_at(const std::filesystem::path& path);
+
 /// None unless the file is an RTSTRUCT.
 std::vector<std::string> structure_names(const std::filesystem::path& file);
 

@@ -94,6 +94,20 @@ Sequence from_dicom(const fs::path& path, const std::vector<DicomFile>& files) {
 
 }  // namespace
 
+std::vector<double> even_times_s(std::size_t frames, double fps) {
+    std::vector<double> times_s(frames);
+    for (std::size_t frame = 0; frame < frames; ++frame) {
+        times_s[frame] = static_cast<double>(frame) / fps;
+    }
+    return times_s;
+}
+
+void check_frame_order(const fs::path& path, const ImageStack& stack) {
+    if (!stack.series.irregularity.empty()) {
+        throw FileError(path, stack.series.irregularity + ", so the frames' times are not known");
+    }
+}
+
 Sequence open_sequence(const fs::path& path) {
     Sequence sequence;
     if (is_video(path)) {

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "datasets/image_stack.h"
@@ -16,7 +17,17 @@ struct Sequence {
     std::vector<double> times_s;
     std::optional<Vector2> pitch_mm;  ///< At the panel: from column to column, and from row to row.
     std::optional<double> magnification;
+
+    /// `values` is that setting, which may be empty.
+    [[nodiscard]] bool has_intensities(std::string_view values) const {
+        return values.empty() ? stack.has_integer_pixels && !is_logarithmic : values == "intensities";
+    }
 };
+
+std::vector<double> even_times_s(std::size_t frames, double fps);
+
+/// Throws FileError if frames are missing or repeated.
+void check_frame_order(const std::filesystem::path& path, const ImageStack& stack);
 
 /// In frames a second, of times that start at 0.
 inline std::optional<double> mean_frame_rate(const std::vector<double>& times_s) {

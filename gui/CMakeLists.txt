@@ -5,6 +5,7 @@ find_package(VTK 9.7 REQUIRED COMPONENTS
 
 # State and jobs. They cannot reach a widget, since they do not link Qt's.
 conetrack_library(gui_models
+  models/cine_field.cpp
   models/contrast.cpp
   models/document.cpp
   models/found_settings.cpp
@@ -34,6 +35,7 @@ conetrack_library(gui
   widgets/image_view.cpp
   widgets/main_window.cpp
   widgets/method_panel.cpp
+  widgets/motion_views.cpp
   widgets/orbit_scene.cpp
   widgets/page.cpp
   widgets/parts.cpp

@@ -30,9 +30,12 @@ conetrack_library(kernels
   correlation/cpu_correlator.cpp
   correlation/cuda_correlator.cpp
   correlation/cuda_correlator_tuning.cpp
+  correlation/cuda_window_matcher.cpp
   correlation/peaks.cpp
   correlation/product_plan.cpp
   correlation/template_set.cpp
+  correlation/window_matcher.cpp
+  correlation/windows_simd.cpp
   cpu/cpu_device.cpp
   cpu/simd_target.cpp
   cuda/cuda_device.cpp

@@ -42,7 +42,9 @@ struct Pace {
     double slice_samples;
 };
 
+class WindowMatcher;
 class Workspace;
+struct MatchPlan;
 
 /// The operations that reconstruction and tracking are written against. A device runs one job at a time.
 class Device {
@@ -85,6 +87,9 @@ public:
     /// It must not outlive the device. Several may then work at once, on different threads.
     [[nodiscard]] virtual std::unique_ptr<Correlator> correlator(const CorrelationSizes& sizes,
                                                                  CorrelationForm form) = 0;
+
+    /// The same for a grid of windows, of which each has a template of its own.
+    [[nodiscard]] virtual std::unique_ptr<WindowMatcher> window_matcher(const MatchPlan& plan) = 0;
 
     /// One that runs on the host, whatever the device. Any thread may call this at any time.
     [[nodiscard]] std::unique_ptr<Correlator> host_correlator(const CorrelationSizes& sizes,

@@ -1,6 +1,7 @@
 conetrack_library(recon
   alignment.cpp
   axis_finder.cpp
+  binned_fdk.cpp
   calibration.cpp
   coarse_scan.cpp
   column_filters.cpp
@@ -20,6 +21,7 @@ conetrack_library(recon
   iterative/survey.cpp
   opposite_rays.cpp
   orbit.cpp
+  phase_bins.cpp
   precision.cpp
   preview.cpp
   ramp_filter.cpp

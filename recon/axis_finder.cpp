@@ -62,8 +62,8 @@ std::vector<Level> read_levels(const ThinnedLineIntegrals& source, const Vector2
             const Eigen::Vector2i bin = level.bins.cwiseQuotient(bins).cast<int>();
             const Image binned = binned_image(finest, bin.x(), bin.y());
             level.images[view].setZero(binned.rows(), binned.cols());
-            add_convolved(fastest_simd_target(), binned.data(), size_of(binned), gaussian, 1,
-                          level.images[view].data());
+            convolve_image(fastest_simd_target(), binned.data(), size_of(binned), gaussian, {},
+                           level.images[view].data());
         }
     });
     return levels;

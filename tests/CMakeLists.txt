@@ -14,6 +14,7 @@ conetrack_executable(conetrack-tests
   kernels/projection_test.cpp
   kernels/stencil_test.cpp
   kernels/tuner_test.cpp
+  kernels/window_test.cpp
   recon/axis_test.cpp
   recon/calibration_test.cpp
   recon/correction_test.cpp
@@ -23,6 +24,7 @@ conetrack_executable(conetrack-tests
   recon/fdk_reference_test.cpp
   recon/iterative_test.cpp
   recon/motion_test.cpp
+  recon/phases_test.cpp
   recon/preview_test.cpp
   recon/projector_pair_test.cpp
   recon/ramp_filter_test.cpp
@@ -30,6 +32,8 @@ conetrack_executable(conetrack-tests
   support/devices.cpp
   support/scans.cpp
   tracking/box_test.cpp
+  tracking/breathing_test.cpp
+  tracking/flow_test.cpp
   tracking/motion_test.cpp)
 target_link_libraries(conetrack-tests PRIVATE conetrack::recon conetrack::tracking conetrack::simulation GTest::gmock GTest::gtest_main)
 gtest_discover_tests(conetrack-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
@@ -39,6 +43,7 @@ conetrack_executable(conetrack-gui-tests
   gui/app_driver.cpp
   gui/corrections_test.cpp
   gui/iteration_test.cpp
+  gui/motion_test.cpp
   gui/opening_test.cpp
   gui/real_data_test.cpp
   gui/recon_test.cpp
@@ -47,7 +52,7 @@ target_link_libraries(conetrack-gui-tests PRIVATE conetrack::gui Qt6::Test GTest
 target_compile_definitions(conetrack-gui-tests PRIVATE COMMAND_LINE_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
   PYTHON_PROGRAM="${Python_EXECUTABLE}" SCAN_WRITERS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/cli")
 add_dependencies(conetrack-gui-tests conetrack)
-foreach(suite CorrectionsWindow IterationWindow Opening RealData ReconWindow TrackWindow)
+foreach(suite CorrectionsWindow IterationWindow MotionWindow Opening RealData ReconWindow TrackWindow)
   add_test(NAME gui.${suite} COMMAND bash ${PROJECT_SOURCE_DIR}/tools/with_display.sh $<TARGET_FILE:conetrack-gui-tests> --gtest_filter=${suite}.*)
   set_tests_properties(gui.${suite} PROPERTIES SKIP_REGULAR_EXPRESSION "PASSED  . 0 tests.[^F]*$")
 endforeach()

@@ -1,14 +1,19 @@
 conetrack_library(tracking
   box_model.cpp
+  breathing_signal.cpp
   depth_model.cpp
   fixed_detector.cpp
+  flow.cpp
   image_ops.cpp
   layers.cpp
+  motion_field.cpp
   planned_views.cpp
   planning_layers.cpp
   predictor.cpp
   rotating_detector.cpp
+  shroud.cpp
   statistics.cpp
+  texture.cpp
   track_filter.cpp
   tracker.cpp)
 target_link_libraries(conetrack_tracking PUBLIC conetrack::kernels PRIVATE Threads::Threads)

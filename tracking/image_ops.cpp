@@ -8,15 +8,15 @@
 #include "kernels/row_filter/row_filter_math.h"
 
 namespace conetrack {
+
 namespace {
 
-void add_blurred(const Image& image, double sigma_px, float gain, Image& sums) {
+std::vector<float> gaussian_taps(double sigma_px) {
     const auto reach = static_cast<int>(std::ceil(2.5 * sigma_px));
     Eigen::ArrayXf taps =
         (-0.5F * (Eigen::ArrayXf::LinSpaced(reach + 1, 0, static_cast<float>(reach / sigma_px))).square()).exp();
     taps /= 2 * taps.sum() - taps[0];
-    add_convolved(fastest_simd_target(), image.data(), size_of(image), {taps.data(), taps.data() + taps.size()}, gain,
-                  sums.data());
+    return {taps.begin(), taps.end()};
 }
 
 }  // namespace
@@ -85,17 +85,23 @@ Image sampled_block(const Image& image, const Vector2& corner, PanelSize size) {
 }
 
 Image blurred(const Image& image, double sigma_px) {
-    Image sums = Image::Zero(image.rows(), image.cols());
-    add_blurred(image, sigma_px, 1, sums);
-    return sums;
+    Image result(image.rows(), image.cols());
+    convolve_image(fastest_simd_target(), image.data(), size_of(image), gaussian_taps(sigma_px), {}, result.data());
+    return result;
+}
+
+double band_pass(const Image& image, double fine_px, double coarse_px, Image& result) {
+    result.resizeLike(image);
+    return convolve_image(fastest_simd_target(), image.data(), size_of(image), gaussian_taps(fine_px),
+                          gaussian_taps(coarse_px), result.data());
 }
 
 Image band_passed(Image image, double fine_px, double coarse_px) {
     // Without its level, a flat image gives exactly 0.
     image -= float{image(0, 0)};
-    Image sums = blurred(image, fine_px);
-    add_blurred(image, coarse_px, -1, sums);
-    return sums;
+    Image result;
+    band_pass(image, fine_px, coarse_px, result);
+    return result;
 }
 
 Image attenuation_of(Image intensities) {

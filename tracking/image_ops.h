@@ -37,6 +37,9 @@ Image blurred(const Image& image, double sigma_px);
 /// A difference of Gaussians.
 Image band_passed(Image image, double fine_px, double coarse_px);
 
+/// The same into memory that is kept. Returns its sum of squares.
+double band_pass(const Image& image, double fine_px, double coarse_px, Image& result);
+
 /// -ln of the intensities, which makes attenuation additive and a change of exposure a constant.
 Image attenuation_of(Image intensities);
 

@@ -1,8 +1,12 @@
 conetrack_library(workflows
   box_marks.cpp
+  breathing.cpp
   compare_job.cpp
   convert_job.cpp
   denoise_job.cpp
+  field_files.cpp
+  flow_job.cpp
+  frame_table.cpp
   html.cpp
   identify.cpp
   info_job.cpp
@@ -13,12 +17,14 @@ conetrack_library(workflows
   preview_job.cpp
   project_job.cpp
   recon_job.cpp
+  recon_outputs.cpp
   samples.cpp
   scan.cpp
   scan_geometry.cpp
   settings.cpp
   settings_file.cpp
   settings_list.cpp
+  signal_job.cpp
   simulate_job.cpp
   track_boxes.cpp
   track_job.cpp

@@ -41,8 +41,21 @@ struct DenoiseSettings {
 /// Writes the volume, and beside it its record. On any failure, or if cancelled, it writes nothing.
 void run_denoise(const DenoiseSettings& settings, const JobListener& listener);
 
-/// Throws FileError, naming the settings' volume, unless all values are finite. Returns the noise that it took.
-double denoise_volume(const DenoiseSettings& settings, Device& device, const Volume& volume, VolumeSink& sink,
-                      const Progress& progress);
+/// Denoises volumes, such as phases, with the noise of the first. The settings and the device must outlive it.
+class VolumeDenoiser {
+public:
+    VolumeDenoiser(const DenoiseSettings& settings, Device& device)
+        : file_(&settings.volume), options_(settings.options()), device_(&device) {}
+
+    /// Throws FileError, naming the settings' volume, unless all values are finite.
+    void run(const Volume& volume, VolumeSink& sink, const Progress& progress);
+
+    [[nodiscard]] double noise() const { return options_.noise.value_or(0); }
+
+private:
+    const std::filesystem::path* file_;
+    DenoiseOptions options_;
+    Device* device_;
+};
 
 }  // namespace conetrack

@@ -11,6 +11,7 @@
 #include "datasets/scanners/readers.h"
 #include "datasets/scanners/scanner_files.h"
 #include "datasets/video.h"
+#include "datasets/volume_file.h"
 #include "workflows/volume_meaning.h"
 
 namespace conetrack {
@@ -159,6 +160,9 @@ Work identify(const fs::path& path) {
         settings.input.scan = path.parent_path();
         settings.input.geometry = path;
         return settings;
+    }
+    if (is_4d_file(path)) {
+        return work_on(path, WorkKind::volume);
     }
     if (is_video(path)) {
         return work_on(path, WorkKind::sequence);

@@ -5,14 +5,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "datasets/dicom_tags.h"
 #include "datasets/file_names.h"
 #include "datasets/geometry_rows.h"
+#include "datasets/image_file.h"
 #include "datasets/rtk_geometry.h"
-#include "datasets/scanners/readers.h"
 #include "datasets/scanners/scanner_files.h"
 #include "datasets/sequence.h"
-#include "datasets/video.h"
+#include "datasets/volume_file.h"
 #include "workflows/preparation.h"
 
 namespace conetrack {
@@ -127,18 +126,18 @@ bool is_described_by_geometry(const ScanSettings& settings, const ImageStack& st
                      (file != settings.scan || lower_case(file.filename()).starts_with("proj")));
 }
 
-bool is_fluoroscopy(const std::filesystem::path& path) {
-    const std::vector<DicomFile> files = is_scanner_path(path) ? std::vector<DicomFile>() : dicom_files_of(path);
-    return !files.empty() && files.front().header.text(tag::modality) != "CT" && !is_dicom_rotation(files);
-}
-
-/// Empty unless the file is a geometry, or a scanner's description that has come without its images.
+/// Empty unless the file is a geometry, a 4D volume, or a scanner's description that has come without its images.
 Facts describe_lone_file(const std::filesystem::path& file) {
     Facts facts;
     if (const auto record = describe_without_images(file)) {
         add_scanner(facts, *record);
     } else if (is_scanner_path(file)) {
         return facts;
+    } else if (is_4d_file(file)) {
+        const ImageFile image(file, ImageFile::Dimensions::up_to_four);
+        facts = {{"phases", std::to_string(image.volumes())},
+                 {"volume", fmt::format("{}, {}", describe(image.grid()), image.stored_type())},
+                 {"origin", fmt::format("{:.6g} mm", fmt::join(image.grid().origin_mm, ", "))}};
     } else if (has_ending(file, {".xml"})) {
         add_orbit(facts, read_rtk_geometry(file));
     } else if (has_ending(file, {".geom", ".vec", ".txt", ".csv", ".dat"})) {
@@ -157,7 +156,7 @@ Facts describe_file(const ScanSettings& settings, const JobListener& listener) {
     if (!facts.empty()) {
         return facts;
     }
-    if (is_video(settings.scan) || (!gives_own_geometry(settings) && is_fluoroscopy(settings.scan))) {
+    if (is_fluoroscopy(settings)) {
         add_sequence(facts, open_sequence(settings.scan));
         return facts;
     }

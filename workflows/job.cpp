@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "datasets/file_names.h"
@@ -37,10 +38,20 @@ std::optional<Precision> precision_named(const std::string& name) {
     return name == "full" ? std::optional(Precision::full) : std::nullopt;
 }
 
+fs::path data_file_for(fs::path output) {
+    return has_ending(output, {".mhd", ".nhdr"}) ? output.replace_extension(".raw") : output;
+}
+
 }  // namespace
 
 DeviceOptions device_options(const ComputeSettings& settings) {
     return {.name = settings.device, .threads = settings.threads};
+}
+
+DeviceOptions device_options(const ComputeSettings& settings, bool is_long) {
+    DeviceOptions options = device_options(settings);
+    options.name = options.name == "auto" && !is_long ? "cpu" : options.name;
+    return options;
 }
 
 tbb::task_arena host_threads(const ComputeSettings& settings) {
@@ -135,20 +146,35 @@ std::string describe(const Grid& grid) {
 }
 
 void check_not_input(const fs::path& output, const fs::path& input) {
-    const auto data_file = [](fs::path file) {
-        return has_ending(file, {".mhd", ".nhdr"}) ? file.replace_extension(".raw") : file;
-    };
     std::error_code absent;
-    if (!fs::exists(output, absent) && !fs::exists(data_file(output), absent)) {
+    if (!fs::exists(output, absent) && !fs::exists(data_file_for(output), absent)) {
         return;
     }
-    const fs::path input_data = has_ending(input, {".mhd", ".nhdr"}) ? ImageFile(input).data_file() : input;
+    const fs::path input_data =
+        has_ending(input, {".mhd", ".nhdr"}) ? ImageFile(input, ImageFile::Dimensions::up_to_four).data_file() : input;
     const auto is_input = [&](const fs::path& file) {
         return fs::equivalent(file, input, absent) || fs::equivalent(file, input_data, absent);
     };
-    if (is_input(output) || is_input(data_file(output))) {
+    if (is_input(output) || is_input(data_file_for(output))) {
         throw SettingError(
             fmt::format("{}: this output would overwrite the input {}", output.string(), input.string()));
+    }
+}
+
+void check_outputs_apart(const std::vector<fs::path>& outputs, const std::vector<fs::path>& inputs) {
+    std::set<fs::path> taken;
+    for (const fs::path& output : outputs) {
+        if (output.empty()) {
+            continue;
+        }
+        std::error_code reported_by_the_write;
+        if (!taken.insert(data_file_for(fs::weakly_canonical(fs::absolute(output), reported_by_the_write))).second &&
+            !reported_by_the_write) {
+            throw SettingError(fmt::format("{}: two outputs would be written to one file", output.string()));
+        }
+        for (const fs::path& input : inputs) {
+            check_not_input(output, input);
+        }
     }
 }
 

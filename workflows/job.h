@@ -29,6 +29,9 @@ struct JobListener {
 
 DeviceOptions device_options(const ComputeSettings& settings);
 
+/// For a job that may be over before a GPU has started. If so, "auto" takes the CPU.
+DeviceOptions device_options(const ComputeSettings& settings, bool is_long);
+
 tbb::task_arena host_threads(const ComputeSettings& settings);
 
 /// Tells the listener, in one line, if "auto" had to take the CPU.
@@ -58,6 +61,10 @@ std::string describe(const Grid& grid);
 
 /// Throws SettingError if writing `output` would destroy `input`, or the data file that its header names.
 void check_not_input(const std::filesystem::path& output, const std::filesystem::path& input);
+
+/// The same for all of them, and also if two outputs are one file. Empty outputs are left out.
+void check_outputs_apart(const std::vector<std::filesystem::path>& outputs,
+                         const std::vector<std::filesystem::path>& inputs);
 
 /// `files`, then each of `paths` that is not empty, as `files_named_by` gives them.
 std::vector<std::filesystem::path> with_files_of(std::vector<std::filesystem::path> files,

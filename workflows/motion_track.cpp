@@ -3,43 +3,26 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
 
-#include "datasets/number_table.h"
+#include "workflows/frame_table.h"
 
 namespace conetrack {
 
 MotionTrack MotionTrack::read(const std::filesystem::path& file, int views) {
-    const auto table = read_number_table(file);
+    const auto table = read_frame_table(file);
     if (!table.contains("frame") || !table.contains("x_px") || !table.contains("y_px")) {
         throw FileError(file, "needs the columns frame, x_px and y_px, as `conetrack track` writes them");
     }
-    if (table.contains("target") && std::ranges::count(table.at("target"), 0) != std::ssize(table.at("target"))) {
-        throw FileError(file, "has several targets; track the one to freeze on its own");
-    }
-    const std::vector<double>& frames = table.at("frame");
-    if (std::ssize(frames) != views) {
-        throw FileError(file, fmt::format("has {} frames, but the scan has {} views", frames.size(), views));
-    }
+    check_frame_count(file, table.at("frame").size(), views);
     MotionTrack track{.file = file, .seen_px = std::vector<std::optional<Vector2>>(views)};
-    std::vector<double> times_s(views, NAN);
-    std::vector<bool> is_listed(views);
-    for (int row = 0; row < views; ++row) {
-        const bool is_view = frames[row] >= 0 && frames[row] < views && frames[row] == std::floor(frames[row]);
-        const int view = is_view ? static_cast<int>(frames[row]) : 0;
-        if (!is_view || is_listed[view]) {
-            throw FileError(file, fmt::format("must list the frames 0 to {} once each, but row {} has {}", views - 1,
-                                              row + 1, frames[row]));
-        }
-        is_listed[view] = true;
-        if (const Vector2 pixel(table.at("x_px")[row], table.at("y_px")[row]); pixel.allFinite()) {
+    for (int view = 0; view < views; ++view) {
+        if (const Vector2 pixel(table.at("x_px")[view], table.at("y_px")[view]); pixel.allFinite()) {
             track.seen_px[view] = pixel;
         }
-        times_s[view] = table.contains("time_s") ? table.at("time_s")[row] : NAN;
     }
     // A line follows a breath for about a quarter of its length. Without times, the scan is taken to last a minute.
     constexpr double longest_bridge_s = 1;
-    const double scan_s = times_s.back() - times_s.front();
+    const double scan_s = table.contains("time_s") ? table.at("time_s").back() - table.at("time_s").front() : 0;
     track.longest_bridge = static_cast<int>(std::min(longest_bridge_s / (scan_s > 0 ? scan_s : 60), 1.0) * views);
     return track;
 }

@@ -7,6 +7,7 @@
 
 #include "recon/cupping.h"
 #include "recon/rings.h"
+#include "workflows/frame_table.h"
 #include "workflows/pixel_values.h"
 
 namespace conetrack {
@@ -139,10 +140,7 @@ PreparedScan Preparation::prepare(const ReconSettings& settings, const JobListen
             .settings = settings, .scan = place(settings.input, listener), .calibration = {}, .corrections = {}};
         std::shared_ptr<const MotionTrack> track;
         if (const std::filesystem::path& file = settings.motion; !file.empty()) {
-            std::error_code reported_by_the_read;
-            const auto written =
-                std::filesystem::last_write_time(file, reported_by_the_read).time_since_epoch().count();
-            track = track_.get({file, std::to_string(written)},
+            track = track_.get({file, time_written(file)},
                                [&] { return MotionTrack::read(file, prepared.scan.geometry.view_count()); });
         }
         prepared.calibration = calibration_.get(key_of(settings.pixels), [&] {
@@ -150,6 +148,7 @@ PreparedScan Preparation::prepare(const ReconSettings& settings, const JobListen
         });
         settle_axis(prepared, listener);
         std::ranges::for_each(prepared.scan.coverage.warnings, listener.warning);
+        settle_bins(prepared, listener);
         settle_corrections(prepared, listener);
         settle_water(prepared, listener);
         if (track) {
@@ -172,6 +171,28 @@ void Preparation::settle_axis(PreparedScan& prepared, const JobListener& listene
     input.reverse = axis.reverse;
     input.find_axis = false;
     prepared.scan = place_scan(stack_, prepared.scan.source, input);
+}
+
+void Preparation::settle_bins(PreparedScan& prepared, const JobListener& listener) {
+    const ReconSettings& settings = prepared.settings;
+    if (settings.breathing.phases == 0) {
+        return;
+    }
+    if (settings.breathing.phases == 1 || !settings.motion.empty()) {
+        throw SettingError("--phases takes 2 or more, and does not go with --motion");
+    }
+    if (const std::filesystem::path& file = settings.breathing.signal; !file.empty()) {
+        prepared.signal =
+            signal_.get({file, time_written(file)}, [&] { return BreathingSignal::read(file, listener); });
+    } else {
+        const ShroudOptions options = shroud_options(prepared.scan.geometry, prepared.calibration->pixels.take_log);
+        const double micrometres = std::round(1e3 * options.pixel_mm.value_or(0));
+        prepared.signal =
+            signal_.get({options.has_intensities, options.transposed, options.head_is_last, micrometres}, [&] {
+                return BreathingSignal::in_frames(settings.input.scan, *stack_.source, options, listener.progress);
+            });
+    }
+    prepared.bins = prepared.signal->bins(settings.breathing, prepared.scan.coverage, listener);
 }
 
 const CoarseScan& Preparation::coarse(const PreparedScan& prepared, const JobListener& listener) {

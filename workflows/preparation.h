@@ -6,6 +6,7 @@
 #include "recon/axis_finder.h"
 #include "recon/calibration.h"
 #include "recon/coarse_scan.h"
+#include "workflows/breathing.h"
 #include "workflows/motion_track.h"
 #include "workflows/scan.h"
 #include "workflows/settings_list.h"
@@ -19,10 +20,14 @@ struct PreparedScan {
     std::shared_ptr<const Calibration> calibration;
     Corrections corrections;
     std::optional<TargetMotion> motion{};
+    std::shared_ptr<const BreathingSignal> signal{};  ///< With `bins`, only for a 4D reconstruction.
+    PhaseBins bins{};
+
+    [[nodiscard]] int volume_count() const { return std::max(bins.count(), 1); }
 };
 
-/// Takes a scan through the steps that look at its pixels: calibration, axis, rings, cupping, water and motion. Each
-/// step is kept until a setting that it depends on changes. It serves one thread at a time.
+/// Takes a scan through the steps that look at its pixels: calibration, axis, rings, cupping, water, motion and
+/// breathing. Each step is kept until a setting that it depends on changes. It serves one thread at a time.
 class Preparation {
 public:
     explicit Preparation(ImageStack stack) : stack_(std::move(stack)) {}
@@ -57,6 +62,7 @@ private:
     void settle_axis(PreparedScan& prepared, const JobListener& listener);
     void settle_corrections(PreparedScan& prepared, const JobListener& listener);
     void settle_water(PreparedScan& prepared, const JobListener& listener);
+    void settle_bins(PreparedScan& prepared, const JobListener& listener);
     const CoarseScan& coarse(const PreparedScan& prepared, const JobListener& listener);
 
     ImageStack stack_;
@@ -69,6 +75,7 @@ private:
     Kept<Corrections> cupping_;
     Kept<HounsfieldScale> water_;
     Kept<MotionTrack> track_;
+    Kept<BreathingSignal> signal_;
 };
 
 /// For jobs that have only a scan's settings: with its axis found, if `recon` would find it.

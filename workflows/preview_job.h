@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "recon/preview.h"
+#include "workflows/kept_device.h"
 #include "workflows/preparation.h"
 
 namespace conetrack {
@@ -18,12 +19,11 @@ public:
     /// Reads the scan again only for another device or calibration.
     Preview& load(const PreparedScan& prepared, const JobListener& listener);
 
-    [[nodiscard]] const Device& device() const { return *device_; }
+    [[nodiscard]] const Device& device() const { return device_.last(); }
 
 private:
     Preparation preparation_;
-    ComputeSettings device_for_;
-    std::unique_ptr<Device> device_;
+    KeptDevice device_;
     std::shared_ptr<const Calibration> calibration_;
     std::unique_ptr<Preview> preview_;
 };

@@ -6,46 +6,15 @@
 #include <thread>
 #include <utility>
 
+#include "core/limits.h"
 #include "core/stopwatch.h"
-#include "datasets/file_names.h"
-#include "datasets/slice_picture.h"
-#include "datasets/volume_file.h"
+#include "recon/binned_fdk.h"
 #include "recon/denoise.h"
-#include "workflows/pixel_values.h"
+#include "recon/grid_fit.h"
 
 namespace conetrack {
 
-namespace fs = std::filesystem;
-
 namespace {
-
-void check_outputs(const ReconSettings& settings) {
-    if (settings.output.empty()) {
-        throw SettingError("name the volume to write, with -o");
-    }
-    if (!names_dicom_series(settings.output)) {
-        check_volume_name(settings.output);
-    } else if (settings.grid.frame == "iec") {
-        throw SettingError("a DICOM series is always in LPS; leave out --frame iec");
-    }
-    if (!settings.preview.empty() && !has_ending(settings.preview, {".png"})) {
-        throw SettingError(fmt::format("{}: the preview's name must end in .png", settings.preview.string()));
-    }
-}
-
-fs::path without_slash(const fs::path& output) {
-    if (output.has_filename() && !output.filename().string().starts_with('.')) {
-        return output;
-    }
-    const fs::path whole = fs::absolute(output).lexically_normal();
-    return whole.has_filename() ? whole : whole.parent_path();
-}
-
-void check_not_within(const fs::path& preview, const fs::path& series) {
-    if (std::error_code absent; !preview.empty() && fs::equivalent(preview.parent_path() / ".", series, absent)) {
-        throw SettingError(fmt::format("{}: the preview cannot go into the DICOM series' folder", preview.string()));
-    }
-}
 
 /// Those that may have been found, and not given.
 Json used_settings(const PreparedScan& prepared) {
@@ -55,10 +24,6 @@ Json used_settings(const PreparedScan& prepared) {
             {"hardening", settled.corrections.hardening}, {"scatter", settled.corrections.scatter},
             {"glare", settled.corrections.glare},         {"scatter-width", settled.corrections.scatter_width},
             {"water", settled.hounsfield.water},          {"air-attenuation", settled.hounsfield.air_attenuation}};
-}
-
-std::vector<fs::path> all_inputs(const ReconSettings& settings, const Scan& scan) {
-    return with_files_of(inputs_of(settings.pixels, scan), {settings.motion});
 }
 
 Json record_of(const PreparedScan& prepared, const Device& device, Json details, std::size_t repaired_pixels) {
@@ -76,7 +41,10 @@ Json record_of(const PreparedScan& prepared, const Device& device, Json details,
                              {"bridged-views", motion->bridged},
                              {"uncompensated-views", motion->unbridged}};
     }
-    return common_record(device, all_inputs(prepared.settings, scan), details);
+    if (prepared.signal) {
+        details["breathing"] = {{"signal", prepared.signal->description()}, {"views-of-bins", prepared.bins.views}};
+    }
+    return common_record(device, inputs_of(prepared.settings, scan), details);
 }
 
 /// None for FDK.
@@ -90,6 +58,7 @@ std::optional<IterativeOptions> iterative_options(const ReconSettings& settings,
                             .iterations = iteration.iterations,
                             .subsets = iteration.subsets,
                             .tv_strength = iteration.tv_strength,
+                            .time_strength = settings.breathing.tv_time,
                             .start_from_fdk = iteration.start != "zero",
                             .non_negative = !iteration.allow_negative,
                             .binned = !iteration.no_binning,
@@ -99,13 +68,19 @@ std::optional<IterativeOptions> iterative_options(const ReconSettings& settings,
 void warn_of_unused(const ReconSettings& settings, const JobListener& listener) {
     const std::string& method = settings.method.method;
     const IterationSettings& given = settings.iteration;
+    const PhaseSettings& breathing = settings.breathing;
     const bool is_fdk = !iterative_options(settings, {});
     for (const auto& [name, is_unused] : {std::pair("iterations", is_fdk && given.iterations != 0),
                                           {"subsets", (is_fdk || method == "cgls") && given.subsets != 0},
-                                          {"tv-strength", method != "tv" && given.tv_strength != 1}}) {
+                                          {"tv-strength", method != "tv" && given.tv_strength != 1},
+                                          {"tv-time", method != "tv" && breathing.tv_time != 1},
+                                          {"no-mkb", !is_fdk && breathing.no_mkb}}) {
         if (is_unused) {
             listener.warning(fmt::format("--{} has no effect on --method {}", name, method));
         }
+    }
+    if (breathing.phases == 0 && (!breathing.signal.empty() || breathing.bin_by != "phase" || breathing.no_mkb)) {
+        listener.warning("--signal, --bin-by and --no-mkb have no effect without --phases");
     }
 }
 
@@ -120,21 +95,47 @@ FdkOptions fdk_options(const PreparedScan& prepared) {
     return options;
 }
 
-ReconRecord reconstruct(const PreparedScan& prepared, Device& device, Volume& volume, const JobListener& listener,
-                        const PassObserver& observer) {
+Grid recon_grid(const ReconSettings& settings, const Scan& scan) {
+    constexpr double longest_side_of_phases = 256;
+    Grid grid = job_grid(settings.grid, scan.orbit, scan.coverage);
+    const double coarser = std::ranges::max(grid.size) / longest_side_of_phases;
+    if (settings.breathing.phases == 0 || !settings.grid.size.empty() || !settings.grid.spacing.empty() ||
+        coarser < 1.1) {
+        return grid;
+    }
+    return fit_grid(scan.orbit, scan.coverage,
+                    {.size = {}, .spacing_mm = coarser * grid.spacing_mm, .centre_mm = grid.centre_mm()});
+}
+
+std::vector<Volume> empty_volumes(const PreparedScan& prepared) {
+    const Grid grid = recon_grid(prepared.settings, prepared.scan);
+    const int count = prepared.volume_count();
+    if (count > 1) {  // They are copied into one array to be written.
+        check_host_memory(2.0 * sizeof(float) * static_cast<double>(grid.voxels()) * count,
+                          fmt::format("{} phases of {}", count, describe(grid)));
+    }
+    std::vector<Volume> volumes;
+    while (std::ssize(volumes) < count) {
+        volumes.emplace_back(grid);
+    }
+    return volumes;
+}
+
+ReconRecord reconstruct(const PreparedScan& prepared, Device& device, std::span<Volume> volumes,
+                        const JobListener& listener, const PassObserver& observer) {
     const ReconSettings& settings = prepared.settings;
     const Scan& scan = prepared.scan;
     FdkOptions options = fdk_options(prepared);
     options.calibration = prepared.calibration->pixels;
-    const auto finish = [&](Volume& result, const FbpReport& report, const std::vector<double>& residuals,
+    const auto finish = [&](std::span<Volume> results, const FbpReport& report, const std::vector<double>& residuals,
                             Json details) {
-        if (settings.denoise > 0) {
+        for (Volume& result : results.first(settings.denoise > 0 ? results.size() : 0)) {
             details["noise"] = denoise(device, result, result, {.strength = settings.denoise}, listener.progress);
         }
         return ReconRecord{report, residuals, record_of(prepared, device, std::move(details), report.repaired_pixels)};
     };
-    const auto finish_passes = [&](Volume& result, const IterativeReport& passes) {
-        return finish(result, {.variant = settings.method.method, .repaired_pixels = passes.repaired_pixels},
+    const auto finish_passes = [&](std::span<Volume> results, const IterativeReport& passes) {
+        return finish(results, {.variant = settings.method.method, .repaired_pixels = passes.repaired_pixels},
                       passes.residuals,
                       {{"iterations", passes.residuals.size()},
                        {"subsets", passes.subsets},
@@ -144,23 +145,33 @@ ReconRecord reconstruct(const PreparedScan& prepared, Device& device, Volume& vo
     };
     const auto observe = [&](const IterativeReport& so_far, const std::function<void(VolumeSink&)>& write_estimate) {
         if (observer) {
-            observer([&](Volume& estimate) {
-                write_estimate(estimate);
+            observer([&](std::span<Volume> estimate) {
+                write_estimate(estimate.front());
                 return finish_passes(estimate, so_far);
             });
         }
     };
     const auto compute = [&] {
         const ProjectionSource& source = *scan.stack.source;
+        Volume& volume = volumes.front();
         if (const auto iterative = iterative_options(settings, options)) {
-            const IterativeReport passes = reconstruct_iteratively(device, scan.geometry, source, volume.grid(), volume,
-                                                                   *iterative, listener.progress, observe);
+            const IterativeReport passes =
+                prepared.signal ? reconstruct_phases_iteratively(device, scan.geometry, source, prepared.bins, volumes,
+                                                                 *iterative, listener.progress)
+                                : reconstruct_iteratively(device, scan.geometry, source, volume.grid(), volume,
+                                                          *iterative, listener.progress, observe);
             listener.note(fmt::format("{} iterations of {} left a residual of {:.3g}%", passes.residuals.size(),
                                       settings.method.method, 100 * passes.residuals.back()));
-            return finish_passes(volume, passes);
+            return finish_passes(volumes, passes);
         }
-        const FbpReport report = fdk(device, scan.geometry, source, volume.grid(), volume, options, listener.progress);
-        return finish(volume, report, {}, {{"kernel", report.variant}});
+        const FbpReport report =
+            prepared.signal ? binned_fdk(device, scan.geometry, source, prepared.bins, volumes,
+                                         {.mckinnon_bates = !settings.breathing.no_mkb,
+                                          .binned = !settings.iteration.no_binning,
+                                          .fdk = options},
+                                         listener.progress)
+                            : fdk(device, scan.geometry, source, volume.grid(), volume, options, listener.progress);
+        return finish(volumes, report, {}, {{"kernel", report.variant}});
     };
     ReconRecord record = compute();
     if (record.report.repaired_pixels > 0) {
@@ -170,55 +181,10 @@ ReconRecord reconstruct(const PreparedScan& prepared, Device& device, Volume& vo
     return record;
 }
 
-ReconOutputs::ReconOutputs(ReconSettings settings, const Scan& scan)
-    : settings_(std::move(settings)),
-      is_dicom_(names_dicom_series(settings_.output)),
-      origin_{.input = {}, .patient_position = scan.patient_position} {
-    check_outputs(settings_);
-    const fs::path volume = without_slash(settings_.output);
-    for (const fs::path& input : all_inputs(settings_, scan)) {
-        for (const fs::path& output : {volume, settings_.preview, record_file(volume)}) {
-            check_not_input(output, input);
-        }
-    }
-    if (is_dicom_) {
-        check_not_input(volume, scan.stack.series.files.front().parent_path() / ".");
-        check_series_can_replace(volume);
-        check_not_within(settings_.preview, volume);
-        origin_.input = settings_.anonymize ? std::nullopt : DicomHeader::read(scan.stack.series.files.front());
-    }
-    files_.emplace_back(volume, is_dicom_ ? PendingFile::Kind::folder : PendingFile::Kind::file);
-    if (!settings_.preview.empty()) {
-        files_.emplace_back(settings_.preview);
-    }
-}
-
-Volume ReconOutputs::converted(Volume volume, const HounsfieldScale& scale) const {
-    if (settings_.hu || is_dicom_) {
-        to_hounsfield(volume, scale);
-    }
-    if (!settings_.preview.empty()) {
-        write_slice_picture(volume, files_.back());
-    }
-    return in_output_frame(std::move(volume), settings_.grid);
-}
-
-void ReconOutputs::write(const Volume& converted, const ReconRecord& record, const Progress& progress) {
-    const PendingFile& volume = files_.front();
-    files_.emplace_back(record_file(volume.destination())).write(settings_text(settings_, record.json));
-    if (is_dicom_) {
-        write_dicom_series(converted, origin_, volume);
-        check_series_can_replace(volume.destination());
-    } else {
-        write_volume(converted, volume);
-    }
-    commit_all(files_, progress);
-}
-
 void run_recon(const ReconSettings& settings, const JobListener& listener) {
     const Stopwatch stopwatch;
     check_settings(settings);
-    check_outputs(settings);
+    ReconOutputs::check_names(settings);
     warn_of_unused(settings, listener);
     // A GPU takes tenths of a second to open and to close, which pass while files are read and written.
     auto opening = std::async(std::launch::async, open_device, device_options(settings.compute));
@@ -227,20 +193,21 @@ void run_recon(const ReconSettings& settings, const JobListener& listener) {
     ReconOutputs outputs(settings, preparation.place(settings.input, listener));
     const PreparedScan prepared = preparation.prepare(settings, listener);
     const Scan& scan = prepared.scan;
-    Volume volume(job_grid(settings.grid, scan.orbit, scan.coverage));
+    std::vector<Volume> volumes = empty_volumes(prepared);
 
     auto device = announce(opening.get(), listener);
     listener.note(describe(scan));
     note_assumptions(settings.input, scan.stack, listener);
-    const ReconRecord record = reconstruct(prepared, *device, volume, listener);
+    const ReconRecord record = reconstruct(prepared, *device, volumes, listener);
     const std::string device_name = device->info().name;
     const std::jthread closing([&device] { device.reset(); });
-    threads.execute([&] {
-        volume = outputs.converted(std::move(volume), prepared.settings.hounsfield.scale());
-        outputs.write(volume, record, listener.progress);
+    const Grid grid = threads.execute([&] {
+        return outputs.write(std::move(volumes), prepared.bins, prepared.settings.hounsfield.scale(), record.json,
+                             listener.progress);
     });
-    listener.note(fmt::format("Wrote {}: {}, in {:.2f} s on {}", settings.output.string(), describe(volume.grid()),
-                              stopwatch.seconds(), device_name));
+    listener.note(fmt::format("Wrote {}: {}{}, in {:.2f} s on {}", settings.output.string(),
+                              prepared.signal ? fmt::format("{} phases of ", prepared.bins.count()) : "",
+                              describe(grid), stopwatch.seconds(), device_name));
 }
 
 }  // namespace conetrack

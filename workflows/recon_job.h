@@ -1,11 +1,10 @@
 #pragma once
 
-#include <list>
+#include <span>
 
-#include "datasets/dicom_series.h"
 #include "recon/iterative/iterative.h"
 #include "workflows/preparation.h"
-#include "workflows/settings_file.h"
+#include "workflows/recon_outputs.h"
 
 namespace conetrack {
 
@@ -24,29 +23,19 @@ struct ReconRecord {
     Json json;
 };
 
-/// Called after each pass of an iterative method. `finish` fills a volume as `reconstruct` would with that many passes.
-using PassObserver = std::function<void(const std::function<ReconRecord(Volume&)>& finish)>;
+/// In LPS. Where the settings leave it open, that of phases is coarser.
+Grid recon_grid(const ReconSettings& settings, const Scan& scan);
 
-/// Fills `volume`, whose grid is in LPS, with 1/mm.
-ReconRecord reconstruct(const PreparedScan& prepared, Device& device, Volume& volume, const JobListener& listener,
-                        const PassObserver& observer = {});
+/// One for each phase, or just one. Throws LimitError if they do not fit.
+std::vector<Volume> empty_volumes(const PreparedScan& prepared);
 
-class ReconOutputs {
-public:
-    /// Throws at once if an output cannot be written, or would replace an input.
-    ReconOutputs(ReconSettings settings, const Scan& scan);
+using VolumeFiller = std::function<ReconRecord(std::span<Volume>)>;
 
-    /// Takes what `reconstruct` made to the settings' unit and frame. Uses the current oneTBB arena.
-    [[nodiscard]] Volume converted(Volume volume, const HounsfieldScale& scale) const;
+/// Called after each pass of an iterative method in 3D. `finish` does what `reconstruct` would with that many passes.
+using PassObserver = std::function<void(const VolumeFiller& finish)>;
 
-    /// Uses the current oneTBB arena.
-    void write(const Volume& converted, const ReconRecord& record, const Progress& progress);
-
-private:
-    ReconSettings settings_;
-    bool is_dicom_;
-    SeriesOrigin origin_;
-    std::list<PendingFile> files_;  ///< The volume, then any preview.
-};
+/// Fills the volumes with 1/mm.
+ReconRecord reconstruct(const PreparedScan& prepared, Device& device, std::span<Volume> volumes,
+                        const JobListener& listener, const PassObserver& observer = {});
 
 }  // namespace conetrack

@@ -7,7 +7,10 @@
 #include <utility>
 
 #include "core/numbers.h"
+#include "datasets/dicom_tags.h"
+#include "datasets/scanners/readers.h"
 #include "datasets/scanners/scanner_files.h"
+#include "datasets/video.h"
 
 namespace conetrack {
 
@@ -98,17 +101,30 @@ void note_assumptions(const ScanSettings& settings, const ImageStack& stack, con
     }
 }
 
+bool is_fluoroscopy(const ScanSettings& settings) {
+    const bool is_scan = gives_own_geometry(settings) || is_scanner_path(settings.scan);
+    const std::vector<DicomFile> files =
+        is_scan || is_video(settings.scan) ? std::vector<DicomFile>() : dicom_files_of(settings.scan);
+    return is_video(settings.scan) ||
+           (!files.empty() && files.front().header.text(tag::modality) != "CT" && !is_dicom_rotation(files));
+}
+
+ScanGeometry patient_geometry(const ImageStack& stack, const GeometrySource& source, const ScanSettings& settings) {
+    source.stated.geometry.validate();
+    ScanGeometry geometry = source.stated.corrected({.offset_px = settings.axis_offset.value_or(0),
+                                                     .tilt_deg = settings.axis_tilt.value_or(0),
+                                                     .reverse = settings.reverse});
+    const Matrix3 turn = patient_from_stated(settings, stack, source);
+    for (ViewGeometry& view : geometry.views) {
+        view = view.transformed(turn);
+    }
+    return geometry;
+}
+
 Scan place_scan(ImageStack stack, std::shared_ptr<const GeometrySource> source, const ScanSettings& settings) {
     const fs::path blamed = source->file.empty() ? settings.scan : source->file;
     try {
-        source->stated.geometry.validate();
-        ScanGeometry geometry = source->stated.corrected({.offset_px = settings.axis_offset.value_or(0),
-                                                          .tilt_deg = settings.axis_tilt.value_or(0),
-                                                          .reverse = settings.reverse});
-        const Matrix3 turn = patient_from_stated(settings, stack, *source);
-        for (ViewGeometry& view : geometry.views) {
-            view = view.transformed(turn);
-        }
+        ScanGeometry geometry = patient_geometry(stack, *source, settings);
         const UprightScan upright(geometry);
         Coverage coverage(upright);
         std::string position = position_of(settings, stack);

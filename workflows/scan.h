@@ -34,6 +34,12 @@ std::vector<std::string> assumptions_for(const ScanSettings& settings, const Ima
 
 void note_assumptions(const ScanSettings& settings, const ImageStack& stack, const JobListener& listener);
 
+/// Whether the input is a video, or DICOM frames from which nothing can be reconstructed.
+bool is_fluoroscopy(const ScanSettings& settings);
+
+/// As the settings correct it, in the patient's frame. Throws GeometryError or LimitError.
+ScanGeometry patient_geometry(const ImageStack& stack, const GeometrySource& source, const ScanSettings& settings);
+
 /// Throws an Error that names the file if the views cover too little. It reads no file, and does not look for the axis.
 Scan place_scan(ImageStack stack, std::shared_ptr<const GeometrySource> source, const ScanSettings& settings);
 

@@ -25,7 +25,9 @@ struct SettingInfo {
     double highest = 1e9;
 
     [[nodiscard]] SettingInfo within(double low, double high) const { return {name, unit, help, choices, low, high}; }
-    [[nodiscard]] bool is_positional() const { return name == "scan" || name == "sequence" || name == "volume"; }
+    [[nodiscard]] bool is_positional() const {
+        return name == "scan" || name == "sequence" || name == "volume" || name == "first" || name == "second";
+    }
     [[nodiscard]] SettingInfo positive() const { return within(1e-6, highest); }
 };
 
@@ -178,6 +180,32 @@ struct IterationSettings {
     }
 };
 
+struct PhaseSettings {
+    int phases = 0;
+    std::filesystem::path signal;
+    std::string bin_by = "phase";
+    bool no_mkb = false;
+    double tv_time = 1;
+    std::filesystem::path mean;
+    std::filesystem::path mip;
+
+    static void visit(auto& s, auto& visitor) {
+        visitor.group("Breathing phases");
+        visitor(SettingInfo{"phases", "N", "Reconstruct this many states of breathing into one 4D file"}.within(0, 100),
+                s.phases);
+        visitor(SettingInfo{"signal", "FILE", "An RTK phase file, a signal or a track; by default, from the views"},
+                s.signal);
+        visitor(SettingInfo{"bin-by", "NAME", "What sorts the views", {"phase", "amplitude"}}, s.bin_by);
+        visitor(SettingInfo{"no-mkb", "", "Plain FDK of each bin, without McKinnon-Bates' removal of streaks"},
+                s.no_mkb);
+        visitor(
+            SettingInfo{"tv-time", "FACTOR", "Times the usual smoothing from phase to phase, for tv"}.within(0, 100),
+            s.tv_time);
+        visitor(SettingInfo{"mean", "FILE", "Also write the mean over time"}, s.mean);
+        visitor(SettingInfo{"mip", "FILE", "Also write each voxel's maximum over the phases"}, s.mip);
+    }
+};
+
 struct PixelSettings {
     std::string values;
     std::filesystem::path flat;
@@ -263,6 +291,7 @@ struct ReconSettings {
     GridSettings grid;
     MethodSettings method;
     IterationSettings iteration;
+    PhaseSettings breathing;
     ComputeSettings compute;
     std::filesystem::path output;
     std::filesystem::path preview;
@@ -290,6 +319,7 @@ struct ReconSettings {
         visitor(SettingInfo{"denoise", "STRENGTH", "Then smooth as `conetrack denoise` does; 1 is usual"}.within(0, 10),
                 s.denoise);
         IterationSettings::visit(s.iteration, visitor);
+        PhaseSettings::visit(s.breathing, visitor);
         ComputeSettings::visit(s.compute, visitor);
     }
 };

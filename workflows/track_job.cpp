@@ -40,15 +40,6 @@ void check_choices(const TrackSettings& s) {
 void check_outputs(const TrackSettings& s) {
     require(!s.output.empty(), "name the CSV file to write, with -o");
     require(s.truth.empty() || !s.report.empty(), "--truth needs --report");
-    require(s.report.empty() || fs::weakly_canonical(s.report) != fs::weakly_canonical(s.output),
-            "the report and the track need different names");
-}
-
-/// Starting a GPU takes longer than tracking a usual sequence on the CPU, so it is used only by name.
-DeviceOptions options_for(const ComputeSettings& settings) {
-    DeviceOptions options = device_options(settings);
-    options.name = options.name == "auto" ? "cpu" : options.name;
-    return options;
 }
 
 std::vector<fs::path> inputs_of(const TrackSettings& settings, const Sequence& sequence) {
@@ -93,18 +84,13 @@ void warn_of_gaps(const TrackResult& result, const JobListener& listener) {
 Sequence open_frames(const TrackSettings& settings) {
     require(!settings.sequence.empty(), "name the sequence to track");
     Sequence sequence = open_sequence(settings.sequence);
-    if (const std::string& irregularity = sequence.stack.series.irregularity; !irregularity.empty()) {
-        throw FileError(settings.sequence, irregularity + ", so the frames' times are not known");
-    }
+    check_frame_order(settings.sequence, sequence.stack);
     return sequence;
 }
 
 Sequence with_settings(Sequence sequence, const TrackSettings& settings) {
     if (settings.fps) {
-        sequence.times_s.resize(sequence.stack.source->shape().views);
-        for (std::size_t frame = 0; frame < sequence.times_s.size(); ++frame) {
-            sequence.times_s[frame] = static_cast<double>(frame) / *settings.fps;
-        }
+        sequence.times_s = even_times_s(sequence.stack.source->shape().views, *settings.fps);
     }
     if (!settings.pitch.empty()) {
         sequence.pitch_mm = Vector2(settings.pitch.front(), settings.pitch.back());
@@ -141,7 +127,7 @@ Tracking track(const TrackSettings& settings, const Sequence& sequence, const Jo
     const Stopwatch stopwatch;
     check_choices(settings);
     check_units(settings, sequence, listener);
-    const auto device = open_device(options_for(settings.compute)).device;
+    const auto device = open_device(device_options(settings.compute, false)).device;
     const TrackRun run{.settings = &settings, .sequence = &sequence, .device = device.get(), .listener = &listener};
     TrackResult result = device->with_threads([&] { return settings.ct.empty() ? track_boxes(run) : track_plan(run); });
     result.times_s = sequence.times_s;
@@ -161,10 +147,7 @@ TrackOutputs::TrackOutputs(TrackSettings settings, const Sequence& sequence)
     if (!settings_.truth.empty()) {
         truth_ = TrackTruth::read(settings_.truth, frames_->shape().views);
     }
-    for (const fs::path& input : inputs_of(settings_, sequence)) {
-        check_not_input(settings_.output, input);
-        check_not_input(settings_.report, input);
-    }
+    check_outputs_apart({settings_.output, settings_.report}, inputs_of(settings_, sequence));
     files_.emplace_back(settings_.output);
     if (!settings_.report.empty()) {
         files_.emplace_back(settings_.report);

@@ -173,7 +173,7 @@ private:
 }  // namespace
 
 TrackTruth TrackTruth::read(const std::filesystem::path& file, int frames) {
-    const auto table = read_number_table(file);
+    const auto table = read_number_table(file, {"x_px", "y_px", "lr_mm", "si_mm", "ap_mm"});
     const auto columns = [&](const std::vector<std::string>& names) {
         const bool present = std::ranges::all_of(names, [&](const std::string& name) { return table.contains(name); });
         Eigen::MatrixXd values(std::ssize(names), present ? frames : 0);

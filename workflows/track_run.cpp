@@ -8,8 +8,7 @@
 namespace conetrack {
 
 bool TrackRun::has_intensities() const {
-    return settings->values.empty() ? sequence->stack.has_integer_pixels && !sequence->is_logarithmic
-                                    : settings->values == "intensities";
+    return sequence->has_intensities(settings->values);
 }
 
 TrackOptions TrackRun::options() const {

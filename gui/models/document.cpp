@@ -17,6 +17,13 @@ Setting named(const std::vector<Setting>& settings, std::string_view name) {
 
 }  // namespace
 
+Performance Performance::of(const DeviceInfo& device, const FbpReport& report, const QString& throughput) {
+    return {.device = formatted("{} ({})", device.name, device.description),
+            .kernel = qt(report.variant),
+            .compile_seconds = report.compile_seconds,
+            .throughput = throughput};
+}
+
 class Document::Step final : public QUndoCommand {
 public:
     Step(Document& document, Changes changes)

@@ -23,6 +23,8 @@ struct Performance {
     QString kernel;
     double compile_seconds = 0;
     QString throughput;
+
+    static Performance of(const DeviceInfo& device, const FbpReport& report, const QString& throughput);
 };
 
 /// One open scan, sequence or volume: its settings with their history, and its jobs.

@@ -7,30 +7,28 @@
 
 #include "core/limits.h"
 #include "gui/models/text.h"
+#include "workflows/frame_table.h"
 
 namespace conetrack {
 namespace {
 
 /// With those that only shape the output at their defaults.
 ReconSettings deciding(ReconSettings settings) {
-    settings.output = settings.preview = std::filesystem::path();
+    settings.output = settings.preview = settings.breathing.mean = settings.breathing.mip = std::filesystem::path();
     settings.hu = settings.anonymize = false;
     settings.hounsfield.water = water_per_mm;
     settings.hounsfield.air_attenuation = 0;
     return settings;
 }
 
+std::string times_written(const ReconSettings& settings) {
+    return time_written(settings.motion) + " " + time_written(settings.breathing.signal);
+}
+
 QStringList missing_from(const ScanSettings& settings, const ImageStack& stack) {
     QStringList missing;
     std::ranges::transform(missing_geometry(settings, stack), std::back_inserter(missing), label_of);
     return missing;
-}
-
-Performance performance_of(const DeviceInfo& device, const FbpReport& report, const QString& throughput) {
-    return {.device = formatted("{} ({})", device.name, device.description),
-            .kernel = qt(report.variant),
-            .compile_seconds = report.compile_seconds,
-            .throughput = throughput};
 }
 
 double volume_bytes(const Grid& grid) {
@@ -57,6 +55,20 @@ ReconDocument::ReconDocument(ReconSettings settings, ImageStack stack)
             refresh();
         }
     });
+    for (const auto& [from, to] : {std::pair(&volume_, &uncompensated_), {&uncompensated_, &volume_}}) {
+        connect(from, &VolumeModel::cursor_changed, this, [this, from = from, to = to] {
+            if (has_comparison()) {
+                to->set_cursor(from->cursor_mm());
+            }
+        });
+        connect(from, &VolumeModel::contrast_changed, this, [this, from = from, to = to] {
+            if (has_comparison() && std::abs(to->contrast().low() - from->contrast().low()) +
+                                            std::abs(to->contrast().window - from->contrast().window) >
+                                        1e-9 * from->contrast().window) {
+                to->set_contrast(from->contrast());
+            }
+        });
+    }
     refresh();
 }
 
@@ -66,7 +78,14 @@ ReconDocument::~ReconDocument() {
 }
 
 bool ReconDocument::is_up_to_date() const {
-    return result_ && same_settings(deciding(result_->settings), deciding(settings()));
+    return result_ && same_settings(deciding(result_->settings), deciding(settings())) &&
+           result_->times_written == times_written(settings());
+}
+
+ReconSettings ReconDocument::effective_settings() const {
+    ReconSettings effective = settings();
+    effective.preview = effective.breathing.mean = effective.breathing.mip = std::filesystem::path();
+    return effective;
 }
 
 void ReconDocument::refresh() {
@@ -74,13 +93,19 @@ void ReconDocument::refresh() {
         background().cancel();
         take_found(result_->settings, result_->prepared.settings);
         volume_.show(result_->shown, ValueScale::hounsfield(scale()));
+        if (result_->uncompensated) {
+            const Contrast contrast = volume_.contrast();
+            uncompensated_.show(result_->uncompensated, volume_.scale());
+            uncompensated_.set_cursor(volume_.cursor_mm());
+            volume_.set_contrast(contrast);
+        }
         residuals_ = result_->record.residuals;
         showing_ = "Reconstructed volume";
         if (!residuals_.empty()) {
             showing_ = result_->is_estimate ? formatted("Iteration {}…", residuals_.size())
                                             : showing_ + formatted(", after {} iterations", residuals_.size());
         }
-        take_scan({result_, &result_->prepared.scan}, {});
+        take_scan({result_, &result_->prepared}, {});
         set_performance(result_->performance);
         return;
     }
@@ -110,14 +135,13 @@ void ReconDocument::run_preview(ReconDocument* document, PreviewJob& job, const 
         context.post([=] { document->take_scan(nullptr, {}); });
         throw;
     }
-    const std::shared_ptr<const Scan> scan(prepared, &prepared->scan);
     context.post([=] {
         document->take_found(settings, prepared->settings);
-        document->take_scan(scan, {});
+        document->take_scan(prepared, {});
     });
-    const Grid grid = job_grid(settings.grid, scan->orbit, scan->coverage);
+    const Grid grid = recon_grid(settings, prepared->scan);
     check_host_memory(volume_bytes(grid), "a volume of " + describe(grid));
-    const PreviewRequest request{.geometry = scan->geometry,
+    const PreviewRequest request{.geometry = prepared->scan.geometry,
                                  .grid = grid,
                                  .options = fdk_options(*prepared),
                                  .through_mm = cursor_mm.allFinite() ? cursor_mm : grid.centre_mm()};
@@ -141,11 +165,11 @@ void ReconDocument::run_preview(ReconDocument* document, PreviewJob& job, const 
     show(Preview::Detail::full, listener.progress);
 }
 
-void ReconDocument::take_scan(std::shared_ptr<const Scan> scan, const QStringList& missing) {
-    scan_ = std::move(scan);
+void ReconDocument::take_scan(std::shared_ptr<const PreparedScan> prepared, const QStringList& missing) {
+    prepared_ = std::move(prepared);
     missing_geometry_ = missing;
     geometry_was_tried_ = true;
-    if (!scan_) {
+    if (!prepared_) {
         showing_ = volume_.is_empty() ? "" : "Out of date: the settings are incomplete or wrong";
     }
     Q_EMIT state_changed();
@@ -176,23 +200,24 @@ void ReconDocument::take_picture(const PreviewPicture& picture, const Grid& grid
         return;
     }
     const auto [bin, views] = picture.thinning;
-    const bool differs = settings().method.method != "fdk" || settings().denoise > 0;
+    const bool differs = settings().method.method != "fdk" || settings().denoise > 0 || settings().breathing.phases > 0;
     showing_ = QString(differs ? "Plain FDK preview" : "Preview") + (is_draft ? ", sharpening…" : "");
     if (!is_draft && (bin > 1 || views < projections_.count())) {
         showing_ += formatted(" from {} views, binned {} × {} to fit the device", views, bin, bin);
     }
     volume_.show(picture.slices, grid, ValueScale::hounsfield(scale()));
     set_performance(
-        performance_of(device, picture.report, formatted("three slices in {:.0f} ms", 1e3 * picture.seconds)));
+        Performance::of(device, picture.report, formatted("three slices in {:.0f} ms", 1e3 * picture.seconds)));
 }
 
 QString ReconDocument::volume_summary() const {
     try {
-        const Grid grid = scan_ ? job_grid(settings().grid, scan_->orbit, scan_->coverage) : Grid();
-        return scan_ ? in_plain_words(qt(describe(grid))) + " Needs " + bytes_text(volume_bytes(grid)) + " of the " +
-                           bytes_text(static_cast<double>(host_memory_bytes())) + " of memory" +
-                           (settings().method.method == "fdk" ? "." : ", and several times that to iterate.")
-                     : "";
+        const Grid grid = prepared_ ? recon_grid(settings(), prepared_->scan) : Grid();
+        return prepared_ ? in_plain_words(qt(describe(grid))) + " Needs " +
+                               bytes_text(prepared_->volume_count() * volume_bytes(grid)) + " of the " +
+                               bytes_text(static_cast<double>(host_memory_bytes())) + " of memory" +
+                               (settings().method.method == "fdk" ? "." : ", and several times that to iterate.")
+                         : "";
     } catch (const Error& error) {
         return in_plain_words(error.what());
     }
@@ -203,32 +228,42 @@ std::shared_ptr<const ReconDocument::Result> ReconDocument::compute(ReconDocumen
                                                                     const ImageStack& stack,
                                                                     const Worker::Context& context) {
     const Stopwatch stopwatch;
+    const std::string written = times_written(settings);
     const PreparedScan prepared = Preparation(stack).prepare(settings, context.listener);
-    const Grid grid = job_grid(settings.grid, prepared.scan.orbit, prepared.scan.coverage);
+    const Grid grid = recon_grid(settings, prepared.scan);
     const auto device = open_device(device_options(settings.compute)).device;
-    const auto result_of = [&](const std::function<ReconRecord(Volume&)>& fill, bool is_estimate) {
-        Volume volume(grid);
-        ReconRecord record = fill(volume);
+    const auto without_motion = [&] {
+        PreparedScan plain = prepared;
+        plain.motion.reset();
+        std::vector<Volume> volumes = empty_volumes(plain);
+        conetrack::reconstruct(plain, *device, volumes, context.listener);
+        return shown_phases(std::move(volumes));
+    };
+    const auto result_of = [&](const VolumeFiller& fill, bool is_estimate) {
+        std::vector<Volume> volumes = empty_volumes(prepared);
+        ReconRecord record = fill(volumes);
         const double updates = static_cast<double>(grid.voxels()) * prepared.scan.geometry.view_count();
         const Performance performance =
-            performance_of(device->info(), record.report,
-                           record.residuals.empty()
-                               ? formatted("{:.1f} billion voxel updates a second; the volume in {:.2f} s",
-                                           updates / record.report.backprojection_seconds / 1e9, stopwatch.seconds())
-                               : formatted("{} iterations in {:.2f} s", record.residuals.size(), stopwatch.seconds()));
-        return std::make_shared<const Result>(settings, prepared,
-                                              std::make_shared<const ShownVolume>(std::move(volume)), std::move(record),
+            Performance::of(device->info(), record.report,
+                            record.residuals.empty()
+                                ? formatted("{:.1f} billion voxel updates a second; the volume in {:.2f} s",
+                                            updates / record.report.backprojection_seconds / 1e9, stopwatch.seconds())
+                                : formatted("{} iterations in {:.2f} s", record.residuals.size(), stopwatch.seconds()));
+        return std::make_shared<const Result>(settings, prepared, written, shown_phases(std::move(volumes)),
+                                              prepared.motion ? without_motion() : nullptr, std::move(record),
                                               performance, is_estimate);
     };
     // Showing estimates takes at most a fifth of the time.
-    const auto show = [&, due_s = 0.0](const std::function<ReconRecord(Volume&)>& finish) mutable {
+    const auto show = [&, due_s = 0.0](const VolumeFiller& finish) mutable {
         if (const double begun_s = stopwatch.seconds(); begun_s >= due_s) {
             context.post([document, estimate = result_of(finish, true)] { document->take_result(estimate); });
             due_s = begun_s + std::max(5 * (stopwatch.seconds() - begun_s), 0.15);
         }
     };
     return result_of(
-        [&](Volume& volume) { return conetrack::reconstruct(prepared, *device, volume, context.listener, show); },
+        [&](std::span<Volume> volumes) {
+            return conetrack::reconstruct(prepared, *device, volumes, context.listener, show);
+        },
         false);
 }
 
@@ -257,9 +292,8 @@ void ReconDocument::reconstruct() {
 }
 
 void ReconDocument::export_volume(const std::filesystem::path& file) {
-    ReconSettings named = settings();
+    ReconSettings named = effective_settings();
     named.output = file;
-    named.preview.clear();
     job().start("Writing", [this, named, stack = stack_, ready = is_up_to_date() ? result_ : nullptr,
                             index = history().index(), in_use = scale()](const Worker::Context& context) {
         const JobListener& listener = context.listener;
@@ -269,12 +303,14 @@ void ReconDocument::export_volume(const std::filesystem::path& file) {
             context.post([this, result] { take_result(result); });
         }
         listener.progress.report("Writing", 0);
-        Volume copy(result->shown->volume.grid());
-        std::ranges::copy(result->shown->volume.values(), copy.values().begin());
+        std::vector<Volume> copies;
+        for (const ShownVolume& phase : *result->shown) {
+            std::ranges::copy(phase.volume.values(), copies.emplace_back(phase.volume.grid()).values().begin());
+        }
         const HounsfieldScale scale = ready ? in_use : result->prepared.settings.hounsfield.scale();
         ReconRecord record = result->record;
         record.json["used"].update({{"water", scale.water}, {"air-attenuation", scale.air}});
-        outputs.write(outputs.converted(std::move(copy), scale), record, listener.progress);
+        outputs.write(std::move(copies), result->prepared.bins, scale, record.json, listener.progress);
         context.post([this, index, file = named.output] {
             result_exported_ = true;
             mark_saved(index, file);
@@ -314,7 +350,7 @@ void ReconDocument::show_whole_field() {
 }
 
 void ReconDocument::read_sinograms() {
-    const bool of_columns = scan_ && scan_->axis_is_horizontal;
+    const bool of_columns = prepared_ && prepared_->scan.axis_is_horizontal;
     if (sinogram_reader_.is_busy() || (sinograms_ && sinograms_->of_columns == of_columns)) {
         return;
     }

@@ -25,11 +25,18 @@ public:
     [[nodiscard]] SettingValue value_in_use(std::string_view name) const override;
 
     [[nodiscard]] VolumeModel& volume() { return volume_; }
+
+    /// While there is a comparison, this has the volume without its motion compensation, at the same place and
+    /// contrast.
+    [[nodiscard]] VolumeModel& uncompensated() { return uncompensated_; }
+    [[nodiscard]] bool has_comparison() const { return is_up_to_date() && result_->uncompensated; }
+
     [[nodiscard]] Player& projections() { return projections_; }
     [[nodiscard]] const ImageStack& stack() const { return stack_; }
 
     /// Null while the geometry is missing or wrong.
-    [[nodiscard]] const Scan* scan() const { return scan_.get(); }
+    [[nodiscard]] const Scan* scan() const { return prepared_ ? &prepared_->scan : nullptr; }
+    [[nodiscard]] const PreparedScan* prepared() const { return prepared_.get(); }
 
     [[nodiscard]] bool geometry_was_tried() const { return geometry_was_tried_; }
 
@@ -64,6 +71,9 @@ public:
     void read_sinograms();
 
 protected:
+    /// Without the other outputs of opened work, which are earlier results too.
+    [[nodiscard]] ReconSettings effective_settings() const override;
+
     /// A change to one of the values that were found together keeps the others, and ends the search.
     [[nodiscard]] Changes completed(Changes changes) const override;
 
@@ -71,7 +81,9 @@ private:
     struct Result {
         ReconSettings settings;
         PreparedScan prepared;
-        std::shared_ptr<const ShownVolume> shown;
+        std::string times_written;  ///< Of the track and the signal.
+        ShownPhases shown;
+        ShownPhases uncompensated;  ///< Null without a track.
         ReconRecord record;
         Performance performance;
         bool is_estimate;
@@ -85,7 +97,7 @@ private:
                                                  const ImageStack& stack, const Worker::Context& context);
     static void run_preview(ReconDocument* document, PreviewJob& job, const ReconSettings& settings,
                             const Vector3& cursor_mm, const Worker::Context& context);
-    void take_scan(std::shared_ptr<const Scan> scan, const QStringList& missing);
+    void take_scan(std::shared_ptr<const PreparedScan> prepared, const QStringList& missing);
     void take_found(const ReconSettings& asked, const ReconSettings& settled);
     [[nodiscard]] HounsfieldScale scale() const;
     void take_picture(const PreviewPicture& picture, const Grid& grid, const DeviceInfo& device, bool is_draft);
@@ -93,7 +105,7 @@ private:
 
     std::shared_ptr<PreviewJob> preview_;
     ImageStack stack_;
-    std::shared_ptr<const Scan> scan_;
+    std::shared_ptr<const PreparedScan> prepared_;
     FoundSettings found_;
     QStringList missing_geometry_;
     bool geometry_was_tried_ = false;
@@ -103,6 +115,7 @@ private:
     bool result_exported_ = false;
     std::shared_ptr<const Sinograms> sinograms_;
     VolumeModel volume_;
+    VolumeModel uncompensated_;
     Player projections_;
     Worker sinogram_reader_;
 };

@@ -46,15 +46,20 @@ Volume thumbnail_of(const Volume& volume) {
 ShownVolume::ShownVolume(Volume whole)
     : volume(std::move(whole)), thumbnail(thumbnail_of(volume)), sample(finite_sample(volume.values())) {}
 
+ShownPhases shown_phases(std::vector<Volume> volumes) {
+    return std::make_shared<const std::vector<ShownVolume>>(std::make_move_iterator(volumes.begin()),
+                                                            std::make_move_iterator(volumes.end()));
+}
+
 VolumeOnDisk VolumeOnDisk::read(const std::filesystem::path& path) {
-    Volume volume = read_planning_ct(path).values;
-    const VolumeMeaning meaning = VolumeMeaning::of(path, volume);
+    std::vector<Volume> volumes = read_volumes_at(path);
+    const VolumeMeaning meaning = VolumeMeaning::of(path, volumes.front());
     const ValueScale scale =
         meaning.scale ? ValueScale::hounsfield(*meaning.scale) : ValueScale{.is_hu = meaning.is_hu};
     if (meaning.is_iec) {
-        volume.turn(lps_from_iec());
+        std::ranges::for_each(volumes, [](Volume& volume) { volume.turn(lps_from_iec()); });
     }
-    return {.shown = std::make_shared<const ShownVolume>(std::move(volume)), .scale = scale};
+    return {.shown = shown_phases(std::move(volumes)), .scale = scale};
 }
 
 }  // namespace conetrack

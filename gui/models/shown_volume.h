@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <vector>
 
 #include "core/hounsfield.h"
 #include "core/slices.h"
@@ -32,8 +33,13 @@ struct ShownVolume {
     explicit ShownVolume(Volume whole);
 };
 
+/// One volume, or one for each phase.
+using ShownPhases = std::shared_ptr<const std::vector<ShownVolume>>;
+
+ShownPhases shown_phases(std::vector<Volume> volumes);
+
 struct VolumeOnDisk {
-    std::shared_ptr<const ShownVolume> shown;
+    ShownPhases shown;
     ValueScale scale;
 
     /// A file or a DICOM folder. Its record, if it has one, gives the frame and the unit. Throws FileError.

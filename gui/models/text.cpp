@@ -9,7 +9,7 @@ namespace conetrack {
 
 QString label_of(std::string_view name) {
     const QString label = qt(name).replace('-', ' ');
-    if (QStringList{"ct", "fps", "hu", "roi", "sad", "sdd"}.contains(label)) {
+    if (QStringList{"ct", "fps", "hu", "mip", "roi", "sad", "sdd"}.contains(label)) {
         return label.toUpper();
     }
     const int capitals = label.startsWith("tv ") ? 2 : 1;

@@ -29,7 +29,9 @@ TrackDocument::TrackDocument(TrackSettings settings, Sequence sequence)
     : SettingsDocument(std::move(settings), ".csv"),
       sequence_(std::move(sequence)),
       uses_plan_(marks().empty() && !this->settings().ct.empty()),
-      player_(sequence_.stack.source) {
+      player_(sequence_.stack.source),
+      field_(player_, input(), sequence_.stack.source) {
+    report_from(field_.worker());
     report_from(player_.reader());
     connect(this, &Document::settings_changed, this, &TrackDocument::follow_settings);
     follow_settings();
@@ -250,6 +252,16 @@ void TrackDocument::export_track(const std::filesystem::path& table, const std::
             exported_ = true;
             mark_saved(index, file);
         });
+    });
+}
+
+void TrackDocument::export_field(const std::filesystem::path& table) {
+    FlowSettings named = field_.settings();
+    named.output = table;
+    named.compute = settings().compute;
+    job().start("Writing", [this, named](const Worker::Context& context) {
+        run_flow(named, {.progress = context.listener.progress, .warning = context.listener.warning});
+        context.post([this, file = named.output] { Q_EMIT told(Severity::done, "Wrote " + path_text(file)); });
     });
 }
 

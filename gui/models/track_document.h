@@ -3,8 +3,8 @@
 #include <memory>
 #include <optional>
 
+#include "gui/models/cine_field.h"
 #include "gui/models/document.h"
-#include "gui/models/player.h"
 #include "workflows/box_marks.h"
 #include "workflows/track_job.h"
 
@@ -29,6 +29,7 @@ public:
     [[nodiscard]] bool has_unsaved_result() const override { return tracking_ && !exported_; }
 
     [[nodiscard]] Player& player() { return player_; }
+    [[nodiscard]] CineField& field() { return field_; }
     [[nodiscard]] const Sequence& stored_sequence() const { return sequence_; }
     [[nodiscard]] Sequence sequence() const { return with_settings(sequence_, settings()); }
 
@@ -65,6 +66,9 @@ public:
     /// With a report if `report` is not empty. Tracks first, if need be.
     void export_track(const std::filesystem::path& table, const std::filesystem::path& report);
 
+    /// That of every frame, as CSV.
+    void export_field(const std::filesystem::path& table);
+
 private:
     [[nodiscard]] TrackSettings effective_settings() const override;
     [[nodiscard]] QStringList missing_from_plan() const;
@@ -81,6 +85,7 @@ private:
     TrackSettings tracked_with_;
     bool exported_ = false;
     Player player_;
+    CineField field_;
 };
 
 }  // namespace conetrack

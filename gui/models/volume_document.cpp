@@ -20,9 +20,9 @@ VolumeDocument::~VolumeDocument() {
     Worker::discard(std::move(original_.shown));
 }
 
-void VolumeDocument::show(std::shared_ptr<const ShownVolume> volume, const QString& remark) {
-    showing_ = in_plain_words(qt(describe(volume->volume.grid()))).chopped(1) + remark;
-    model_.show(std::move(volume), original_.scale);
+void VolumeDocument::show(ShownPhases phases, const QString& remark) {
+    showing_ = in_plain_words(qt(describe(phases->front().volume.grid()))).chopped(1) + remark;
+    model_.show(std::move(phases), original_.scale);
     Q_EMIT state_changed();
 }
 
@@ -36,18 +36,17 @@ void VolumeDocument::set_denoising(bool on) {
     Q_EMIT state_changed();
     background().start("Denoising", [this, settings = settings(), noisy = original_.shown,
                                      kept = kept_](const Worker::Context& context) {
-        const ComputeSettings& compute = settings.compute;
-        if (!kept->device || kept->settings.device != compute.device || kept->settings.threads != compute.threads) {
-            *kept = {compute, open_device(device_options(compute)).device};
-        }
+        Device& device = kept->open(settings.compute, {});
         const Stopwatch stopwatch;
-        Volume smooth(noisy->volume.grid());
-        const double noise = denoise_volume(settings, *kept->device, noisy->volume, smooth, context.listener.progress);
-        const DeviceInfo device = kept->device->info();
-        const Performance performance{.device = formatted("{} ({})", device.name, device.description),
-                                      .kernel = "diffusion",
-                                      .throughput = formatted("the volume in {:.2f} s", stopwatch.seconds())};
-        context.post([=, this, shown = std::make_shared<const ShownVolume>(std::move(smooth))] {
+        std::vector<Volume> smooth;
+        VolumeDenoiser denoiser(settings, device);
+        for (const ShownVolume& phase : *noisy) {
+            denoiser.run(phase.volume, smooth.emplace_back(phase.volume.grid()), context.listener.progress);
+        }
+        const double noise = denoiser.noise();
+        const auto performance = Performance::of(device.info(), {.variant = "diffusion"},
+                                                 formatted("the volume in {:.2f} s", stopwatch.seconds()));
+        context.post([=, this, shown = shown_phases(std::move(smooth))] {
             if (is_denoising_) {
                 const ValueScale& scale = original_.scale;
                 show(shown,

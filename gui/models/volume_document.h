@@ -5,6 +5,7 @@
 #include "gui/models/document.h"
 #include "gui/models/volume_model.h"
 #include "workflows/denoise_job.h"
+#include "workflows/kept_device.h"
 
 namespace conetrack {
 
@@ -29,16 +30,10 @@ public:
     void export_denoised(const std::filesystem::path& file);
 
 private:
-    /// Kept open from one change to the next. Only jobs touch it.
-    struct KeptDevice {
-        ComputeSettings settings;
-        std::unique_ptr<Device> device;
-    };
-
-    void show(std::shared_ptr<const ShownVolume> volume, const QString& remark);
+    void show(ShownPhases phases, const QString& remark);
 
     VolumeOnDisk original_;
-    std::shared_ptr<KeptDevice> kept_ = std::make_shared<KeptDevice>();
+    std::shared_ptr<KeptDevice> kept_ = std::make_shared<KeptDevice>();  ///< Only jobs touch it.
     bool is_denoising_ = false;
     QString showing_;
     VolumeModel model_;

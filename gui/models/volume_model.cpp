@@ -8,21 +8,51 @@
 
 namespace conetrack {
 
-VolumeModel::~VolumeModel() {
-    Worker::discard(std::move(volume_));
+VolumeModel::VolumeModel() {
+    connect(&timer_, &QTimer::timeout, this, [this] { set_phase((phase_ + 1) % phase_count()); });
 }
 
-void VolumeModel::show(std::shared_ptr<const ShownVolume> volume, const ValueScale& scale) {
-    Worker::discard(std::exchange(volume_, std::move(volume)));
-    grid_ = volume_->volume.grid();
+VolumeModel::~VolumeModel() {
+    Worker::discard(std::move(phases_));
+}
+
+std::shared_ptr<const ShownVolume> VolumeModel::volume() const {
+    return phases_ ? std::shared_ptr<const ShownVolume>(phases_, &phases_->at(phase_)) : nullptr;
+}
+
+void VolumeModel::set_phase(int phase) {
+    phase_ = std::clamp(phase, 0, phase_count() - 1);
+    if (phases_) {
+        take_pictures(Slices::of(volume()->volume, nearest_voxel(grid_, cursor_mm_)));
+    }
+    Q_EMIT phase_changed();
+}
+
+void VolumeModel::set_playing(bool playing) {
+    constexpr int breath_ms = 2000;
+    if (playing && phase_count() > 1) {
+        timer_.start(breath_ms / phase_count());
+    } else {
+        timer_.stop();
+    }
+    Q_EMIT phase_changed();
+}
+
+void VolumeModel::show(ShownPhases phases, const ValueScale& scale) {
+    Worker::discard(std::exchange(phases_, std::move(phases)));
+    phase_ = std::min(phase_, phase_count() - 1);
+    grid_ = volume()->volume.grid();
     scale_ = scale;
-    take(Slices::of(volume_->volume, nearest_voxel(grid_, cursor_mm_.allFinite() ? cursor_mm_ : grid_.centre_mm())),
-         volume_->sample);
+    take(Slices::of(volume()->volume, nearest_voxel(grid_, cursor_mm_.allFinite() ? cursor_mm_ : grid_.centre_mm())),
+         phases_->front().sample);
+    set_playing(is_playing());
 }
 
 void VolumeModel::show(const Slices& slices, const Grid& grid, const ValueScale& scale) {
-    if (volume_) {
-        Worker::discard(std::exchange(volume_, nullptr));
+    if (phases_) {
+        Worker::discard(std::exchange(phases_, nullptr));
+        phase_ = 0;
+        set_playing(false);
     }
     grid_ = grid;
     scale_ = scale;
@@ -72,8 +102,8 @@ void VolumeModel::set_cursor(const Vector3& point_mm) {
         return;
     }
     cursor_mm_ = grid_.position_mm(as_vector(voxel));
-    if (volume_) {
-        take_pictures(Slices::of(volume_->volume, voxel));
+    if (phases_) {
+        take_pictures(Slices::of(volume()->volume, voxel));
     }
     Q_EMIT cursor_changed();
 }

@@ -2,6 +2,7 @@
 
 #include <QLineF>
 #include <QObject>
+#include <QTimer>
 #include <limits>
 #include <memory>
 #include <optional>
@@ -21,25 +22,32 @@ struct Measurement {
     QLineF drag_mm;
 };
 
-/// What the four views of a volume share. It holds a whole volume, or else just three slices of a preview.
+/// What the four views of a volume share. It holds a volume or phases, or else just three slices of a preview.
 class VolumeModel : public QObject {
     Q_OBJECT
 
 public:
+    VolumeModel();
     ~VolumeModel() override;
 
-    void show(std::shared_ptr<const ShownVolume> volume, const ValueScale& scale);
+    void show(ShownPhases phases, const ValueScale& scale);
 
     /// `slices` may be on a coarser grid than `grid`, in which the cursor steps.
     void show(const Slices& slices, const Grid& grid, const ValueScale& scale);
 
     [[nodiscard]] bool is_empty() const { return grid_.voxels() == 0; }
     [[nodiscard]] const Grid& grid() const { return grid_; }
-    [[nodiscard]] const std::shared_ptr<const ShownVolume>& volume() const { return volume_; }
+    [[nodiscard]] std::shared_ptr<const ShownVolume> volume() const;
     [[nodiscard]] const ValueScale& scale() const { return scale_; }
     [[nodiscard]] Plane plane(Anatomical view) const { return {view, grid_}; }
     [[nodiscard]] const Picture& picture(Anatomical view) const { return pictures_.at(static_cast<std::size_t>(view)); }
     [[nodiscard]] const Histogram& histogram() const { return histogram_; }
+
+    [[nodiscard]] int phase_count() const { return phases_ ? static_cast<int>(phases_->size()) : 1; }
+    [[nodiscard]] int phase() const { return phase_; }
+    void set_phase(int phase);
+    [[nodiscard]] bool is_playing() const { return timer_.isActive(); }
+    void set_playing(bool playing);
 
     [[nodiscard]] const Vector3& cursor_mm() const { return cursor_mm_; }
     void set_cursor(const Vector3& point_mm);
@@ -64,6 +72,7 @@ public:
 
 Q_SIGNALS:
     void pictures_changed();
+    void phase_changed();
     void cursor_changed();
     void contrast_changed();
     void transfer_changed();
@@ -75,7 +84,9 @@ private:
     void take_pictures(const Slices& slices);
 
     Grid grid_;
-    std::shared_ptr<const ShownVolume> volume_;
+    ShownPhases phases_;
+    int phase_ = 0;
+    QTimer timer_;
     ValueScale scale_;
     std::array<Picture, 3> pictures_;
     std::vector<float> sample_;

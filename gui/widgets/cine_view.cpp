@@ -5,6 +5,7 @@
 #include "gui/models/text.h"
 #include "gui/widgets/parts.h"
 #include "gui/widgets/theme.h"
+#include "workflows/field_files.h"
 
 namespace conetrack {
 
@@ -13,6 +14,7 @@ using State = TrackDocument::Overlay::State;
 CineView::CineView(TrackDocument& document) : FrameView("Cine", document.player()), document_(&document) {
     follow(document, &Document::state_changed, this, [this] { show_scale(); });
     connect(this, &ImageView::dragged, this, &CineView::drag_box);
+    connect(&document.field(), &CineField::changed, this, [this] { update(); });
 }
 
 void CineView::set_flipped(bool flipped) {
@@ -53,6 +55,27 @@ void CineView::drag_box(const QLineF& drag_px, bool finished) {
     }
 }
 
+void CineView::paint_field(QPainter& painter) const {
+    constexpr double apart = 16;
+    const CineField& cine = document_->field();
+    if (cine.field() == nullptr) {
+        return;
+    }
+    const QTransform to_widget = widget_from_picture();
+    const auto drawn = [&](const Vector2& px) { return to_widget.map(QPointF(px.x(), px.y())); };
+    for (const auto& [points, colour] :
+         arrows_of(*cine.field(), apart / std::abs(to_widget.m11()), cine.long_vector_px())) {
+        painter.setPen(QPen(QColor::fromRgbF(colour[0], colour[1], colour[2]), 1.4));
+        for (const Vector2& end : {points[0], points[2], points[3]}) {
+            painter.drawLine(drawn(end), drawn(points[1]));
+        }
+    }
+    draw_label(
+        painter, {7, 4}, Qt::AlignLeft | Qt::AlignTop,
+        formatted("Frame {} to {}; red is {:.1f} px", cine.pair().first, cine.pair().second, cine.long_vector_px()),
+        colours::caption);
+}
+
 void CineView::paint_trail(QPainter& painter) const {
     constexpr int trail_frames = 40;
     const TargetTrack* const track = document_->chosen_track();
@@ -72,6 +95,7 @@ void CineView::paint_trail(QPainter& painter) const {
 void CineView::paint_overlay(QPainter& painter) const {
     const int frame = document_->player().shown_frame();
     const auto overlays = document_->overlays(frame);
+    paint_field(painter);
     paint_trail(painter);
     for (int target = 0; target < std::ssize(overlays); ++target) {
         const auto& [state, box_px] = overlays[target];

@@ -18,6 +18,7 @@ protected:
 private:
     void show_scale();
     void drag_box(const QLineF& drag_px, bool finished);
+    void paint_field(QPainter& painter) const;
     void paint_trail(QPainter& painter) const;
 
     TrackDocument* document_;

@@ -16,12 +16,22 @@ QWidget* method_panel(ReconDocument& document) {
     auto* strength = new SettingsForm(document, {"tv-strength"});
     auto* after = new SettingsForm(document, {"denoise"});
     after->add("motion", "no track");
-    QWidget* panel = section("Method", {method, passes, subsets, strength, after});
+    after->add("phases");
+    auto* bins = new SettingsForm(document, {"bin-by"});
+    bins->add("signal", "from the views");
+    auto* streaks = new SettingsForm(document);
+    streaks->add("no-mkb", "Plain FDK of each phase");
+    auto* time = new SettingsForm(document, {"tv-time"});
+    QWidget* panel = section("Method", {method, passes, subsets, strength, after, bins, streaks, time});
     follow(document, &Document::settings_changed, panel, [=, &document] {
         const std::string& name = document.settings().method.method;
         passes->setHidden(name == "fdk");
         subsets->setHidden(name == "fdk" || name == "cgls");
         strength->setHidden(name != "tv");
+        const bool is_4d = document.settings().breathing.phases > 0;
+        bins->setHidden(!is_4d);
+        streaks->setHidden(!is_4d || name != "fdk");
+        time->setHidden(!is_4d || name != "tv");
     });
     return panel;
 }

@@ -7,6 +7,7 @@
 #include "gui/widgets/dialogs.h"
 #include "gui/widgets/geometry_tab.h"
 #include "gui/widgets/method_panel.h"
+#include "gui/widgets/motion_views.h"
 #include "gui/widgets/parts.h"
 #include "gui/widgets/projections_tab.h"
 #include "gui/widgets/settings_form.h"
@@ -42,11 +43,12 @@ ReconPage::ReconPage(Session& session, ReconDocument& document) : document_(&doc
     auto* tabs = new QTabWidget;
     tabs->setObjectName("Tabs");
     tabs->setDocumentMode(true);
-    auto* views = new VolumeViews(document.volume(), true);
+    auto* views = new VolumeViews(document.volume(), true, signal_plot(document));
     Page* geometry = geometry_tab(session, document, [=] { tabs->setCurrentWidget(views); });
     for (const auto& [page, title] : {std::pair<Page*, const char*>(views, "Slices"),
                                       {new ProjectionsTab(document), "Projections"},
-                                      {geometry, "Geometry"}}) {
+                                      {geometry, "Geometry"},
+                                      {comparison_tab(document), "Compare"}}) {
         tabs->addTab(page, title);
         connect(page, &Page::probed, this, &Page::probed);
     }
@@ -56,6 +58,7 @@ ReconPage::ReconPage(Session& session, ReconDocument& document) : document_(&doc
         document.volume().set_tool(Tool::crosshair);
     });
     const auto show_status = [=, &document] {
+        tabs->setTabVisible(tabs->count() - 1, document.has_comparison());
         views->set_status(document.showing(),
                           document.background().is_busy() ? "Reading the scan…" : "There is no picture yet.");
     };
@@ -157,8 +160,11 @@ void ReconPage::run() {
 }
 
 void ReconPage::export_result() {
-    ask_for_output(this, "Export the volume", "volume", volume_file_filters() << "DICOM series, as a folder (*.dcm)",
-                   [this](const std::filesystem::path& file) { document_->export_volume(file); });
+    const bool is_4d = document_->settings().breathing.phases > 0;
+    ask_for_output(
+        this, "Export the volume", "volume",
+        is_4d ? volume_file_filters().first(4) : volume_file_filters() << "DICOM series, as a folder (*.dcm)",
+        [this](const std::filesystem::path& file) { document_->export_volume(file); });
 }
 
 }  // namespace conetrack

@@ -4,8 +4,10 @@
 #include <QListWidget>
 #include <QRadioButton>
 #include <QShortcut>
+#include <QSpinBox>
 
 #include "gui/models/text.h"
+#include "gui/widgets/dialogs.h"
 #include "gui/widgets/parts.h"
 #include "gui/widgets/settings_form.h"
 
@@ -111,6 +113,45 @@ QWidget* result_section(TrackDocument& document) {
     return whole;
 }
 
+QWidget* field_section(TrackDocument& document, Page& page) {
+    CineField& field = document.field();
+    auto* on = new QCheckBox("Show the motion field");
+    on->setObjectName(on->text());
+    on->setToolTip("Arrows for how the texture moves from this frame to a later one");
+    QObject::connect(on, &QCheckBox::clicked, &field, &CineField::set_on);
+    auto* sizes = new QWidget;
+    auto* form = new QFormLayout(sizes);
+    form->setContentsMargins({});
+    const auto add_number = [&](const QString& name, int low, int high, int value) {
+        auto* box = new QSpinBox;
+        box->setObjectName(name);
+        box->setRange(low, std::max(low, high));
+        box->setValue(value);
+        box->setKeyboardTracking(false);
+        form->addRow(name, box);
+        return box;
+    };
+    const auto [columns, rows] = document.player().size();
+    QSpinBox* window = add_number("Window, px", 8, std::min({columns, rows, 512}), field.settings().window);
+    QSpinBox* gap = add_number("Frames apart", 1, document.player().count() - 1, field.settings().gap);
+    for (const QSpinBox* box : {window, gap}) {
+        QObject::connect(box, &QSpinBox::valueChanged, &field,
+                         [=, &field] { field.set_sizes(window->value(), gap->value()); });
+    }
+    QPushButton* save = button("Export the field…", "Write the field of every frame as CSV", [&document, &page] {
+        ask_for_output(&page, "Export the field", "field", {"CSV (*.csv)"},
+                       [&document](const std::filesystem::path& file) { document.export_field(file); });
+    });
+    form->addRow(save);
+    QWidget* whole = column_of({on, sizes});
+    follow(field, &CineField::changed, whole, [=, &field] {
+        on->setChecked(field.is_on());
+        sizes->setHidden(!field.is_on());
+    });
+    follow(document, &Document::state_changed, whole, [=, &document] { save->setEnabled(!document.job().is_busy()); });
+    return whole;
+}
+
 QWidget* actions(TrackDocument& document, Page& page) {
     QPushButton* start =
         main_button("Track", "Follow the targets through the sequence (Ctrl+R)", [&page] { page.run(); });
@@ -134,10 +175,11 @@ QWidget* track_sidebar(Session& session, TrackDocument& document, Page& page) {
     for (const char* name : {"latency", "gate", "truth"}) {
         more->add(name, "none");
     }
-    return sidebar(38,
-                   {sequence_section(document), target_section(document), result_section(document),
-                    device_panel(session, document), folded_section("More settings", {more})},
-                   actions(document, page));
+    return sidebar(
+        38,
+        {sequence_section(document), target_section(document), result_section(document), field_section(document, page),
+         device_panel(session, document), folded_section("More settings", {more})},
+        actions(document, page));
 }
 
 }  // namespace conetrack

@@ -4,6 +4,7 @@
 #include <QToolBar>
 
 #include "gui/widgets/display_panel.h"
+#include "gui/widgets/motion_views.h"
 #include "gui/widgets/parts.h"
 #include "gui/widgets/slice_view.h"
 #include "gui/widgets/view_grid.h"
@@ -43,7 +44,7 @@ QToolBar* tool_bar(VolumeModel& model, bool offers_region) {
 
 }  // namespace
 
-VolumeViews::VolumeViews(VolumeModel& model, bool offers_region) : status_(faint_label({}, "Showing")) {
+VolumeViews::VolumeViews(VolumeModel& model, bool offers_region, QWidget* foot) : status_(faint_label({}, "Showing")) {
     auto* grid = new ViewGrid;
     for (const Anatomical view : {Anatomical::axial, Anatomical::coronal, Anatomical::sagittal}) {
         const SliceView* slice = grid->add(new SliceView(model, view), view == Anatomical::axial ? 0 : 1,
@@ -67,7 +68,11 @@ VolumeViews::VolumeViews(VolumeModel& model, bool offers_region) : status_(faint
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins(2, 0, 0, 2);
     layout->setSpacing(0);
-    QWidget* middle = column_of({row_of({bar, status_}), grid});
+    QWidget* middle = column_of({row_of({bar, status_}), grid, phase_bar(model)});
+    dynamic_cast<QBoxLayout&>(*middle->layout()).setStretch(1, 1);
+    if (foot != nullptr) {
+        middle->layout()->addWidget(foot);
+    }
     middle->layout()->setSpacing(0);
     layout->addWidget(middle, 1);
     layout->addWidget(panel);

@@ -12,7 +12,7 @@ class VolumeViews final : public Page {
     Q_OBJECT
 
 public:
-    VolumeViews(VolumeModel& model, bool offers_region);
+    VolumeViews(VolumeModel& model, bool offers_region, QWidget* foot = nullptr);
 
     /// Beside the tools, and in the views while they are empty.
     void set_status(const QString& status, const QString& placeholder);

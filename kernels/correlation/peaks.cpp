@@ -1,6 +1,7 @@
 #include "kernels/correlation/peaks.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 
 namespace conetrack {
@@ -13,14 +14,29 @@ double parabola_top(double before, double at, double after) {
                : 0;
 }
 
+double gaussian_top(double before, double at, double after) {
+    const double least = std::min(before, after);
+    // Less the least logarithm, none can pass for `no_match`.
+    return least > 0 ? parabola_top(std::log(before / least), std::log(at / least), std::log(after / least))
+                     : parabola_top(before, at, after);
+}
+
+Peak fitted(const PeakScores& scores, PanelSize map, double (*top)(double, double, double)) {
+    const auto is_border = [](int index, int count) { return count > 1 && (index == 0 || index + 1 == count); };
+    return {.place = {scores.x + top(scores.left, scores.at, scores.right),
+                      scores.y + top(scores.above, scores.at, scores.below)},
+            .score = scores.at,
+            .on_border = is_border(scores.x, map.columns) || is_border(scores.y, map.rows)};
+}
+
 }  // namespace
 
 Peak refine_peak(const PeakScores& scores, PanelSize map) {
-    const auto is_border = [](int index, int count) { return count > 1 && (index == 0 || index + 1 == count); };
-    return {.place = {scores.x + parabola_top(scores.left, scores.at, scores.right),
-                      scores.y + parabola_top(scores.above, scores.at, scores.below)},
-            .score = scores.at,
-            .on_border = is_border(scores.x, map.columns) || is_border(scores.y, map.rows)};
+    return fitted(scores, map, parabola_top);
+}
+
+Peak refine_narrow_peak(const PeakScores& scores, PanelSize map) {
+    return fitted(scores, map, gaussian_top);
 }
 
 Peak refine_peak(const Image& scores, int x, int y) {

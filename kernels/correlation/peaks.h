@@ -18,6 +18,9 @@ struct Peak {
 Peak refine_peak(const PeakScores& scores, PanelSize map);
 Peak refine_peak(const Image& scores, int x, int y);
 
+/// Fits a Gaussian along each axis where the scores allow, which suits the narrow peaks of particle images.
+Peak refine_narrow_peak(const PeakScores& scores, PanelSize map);
+
 /// None if the whole map is `no_match`. Of equal scores, the first in reading order wins.
 std::optional<Peak> highest_peak(const Image& scores);
 

@@ -2,6 +2,7 @@
 
 // What all forms share: windows are centred and scaled, their norms come from float64 running sums, and products
 // become scores and peaks. Each form defines the two functions declared here, and the kernels `pack` and `multiply`.
+#include "kernels/correlation/block_peak.cuh"
 #include "kernels/correlation/correlation_math.h"
 #include "specialisation.h"
 
@@ -10,8 +11,6 @@ using namespace conetrack;
 inline void store_pixel(const CorrelationShape& shape, void* prepared, int window, int row, int column, float value);
 inline float product_at(const CorrelationShape& shape, const ProductChunk& chunk, const void* products, int window,
                         int pattern, int y, int x);
-
-constexpr unsigned whole_warp = ~0U;
 
 inline size_t thread_number() {
     return size_t(blockIdx.x) * blockDim.x + threadIdx.x;
@@ -40,24 +39,6 @@ Part sum_of_parts(const CorrelationShape& shape, const ProductChunk& chunk, cons
         sum += parts[part_index(shape, chunk, split, window, pattern, y, x)];
     }
     return sum;
-}
-
-/// Every thread gets the result. One type and operation can be used only once in a kernel.
-template <class T, class Combine>
-T over_block(T value, T neutral, Combine combine) {
-    __shared__ T of_warp[32];
-    const auto over_warp = [&](T own) {
-        for (int apart = 16; apart > 0; apart /= 2) {
-            own = combine(own, __shfl_xor_sync(whole_warp, own, apart));
-        }
-        return own;
-    };
-    value = over_warp(value);
-    if (threadIdx.x % 32 == 0) {
-        of_warp[threadIdx.x / 32] = value;
-    }
-    __syncthreads();
-    return over_warp(threadIdx.x % 32 < blockDim.x / 32 ? of_warp[threadIdx.x % 32] : neutral);
 }
 
 /// A block for each window.
@@ -176,11 +157,6 @@ extern "C" __global__ void __launch_bounds__(1024)
         return normalised(product_scale * product_at(shape, chunk, products, blockIdx.y, blockIdx.x, y, x),
                           inverse_norms[size_t(blockIdx.y) * shape.shifts() + y * shape.shifts_x() + x]);
     };
-    // Orders by score, and then by earliness.
-    const auto key_of = [](float value, int index) {
-        const unsigned bits = __float_as_uint(value + 0.0F);
-        return static_cast<unsigned long long>(bits >> 31 ? ~bits : bits | 1U << 31) << 32 | ~unsigned(index);
-    };
     unsigned long long best = 0;
 #pragma unroll 4
     for (int index = threadIdx.x; index < shape.shifts(); index += blockDim.x) {
@@ -193,7 +169,7 @@ extern "C" __global__ void __launch_bounds__(1024)
     if (maps != nullptr) {
         return;
     }
-    const int index = ~unsigned(over_block(best, 0ULL, [](auto a, auto b) { return greater(a, b); }));
+    const int index = best_index(best);
     const int x = index % shape.shifts_x();
     const int y = index / shape.shifts_x();
     if (threadIdx.x < 32) {

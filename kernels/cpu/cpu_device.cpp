@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/limits.h"
+#include "kernels/correlation/cpu_window_matcher.h"
 #include "kernels/fbp/cpu_fbp.h"
 #include "kernels/projection/cpu_projector.h"
 #include "kernels/slices/cpu_resident_scan.h"
@@ -59,6 +60,11 @@ std::unique_ptr<Workspace> CpuDevice::workspace() {
 
 std::unique_ptr<Correlator> CpuDevice::correlator(const CorrelationSizes& sizes, CorrelationForm form) {
     return host_correlator(sizes, form);
+}
+
+std::unique_ptr<WindowMatcher> CpuDevice::window_matcher(const MatchPlan& plan) {
+    plan.validate();
+    return make_cpu_window_matcher(host_target(), plan);
 }
 
 }  // namespace conetrack

@@ -24,6 +24,7 @@ public:
                                               const Progress& progress) override;
     [[nodiscard]] std::unique_ptr<Workspace> workspace() override;
     [[nodiscard]] std::unique_ptr<Correlator> correlator(const CorrelationSizes& sizes, CorrelationForm form) override;
+    [[nodiscard]] std::unique_ptr<WindowMatcher> window_matcher(const MatchPlan& plan) override;
 
 private:
     std::size_t memory_limit_bytes_;  ///< 0 if none was given.

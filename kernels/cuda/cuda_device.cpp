@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "kernels/correlation/cuda_correlator.h"
+#include "kernels/correlation/cuda_window_matcher.h"
 #include "kernels/fbp/cuda_fbp.h"
 #include "kernels/projection/cpu_projector.h"
 #include "kernels/projection/cuda_projector.h"
@@ -90,6 +91,11 @@ std::unique_ptr<Workspace> CudaDevice::workspace() {
 std::unique_ptr<Correlator> CudaDevice::correlator(const CorrelationSizes& sizes, CorrelationForm form) {
     sizes.validate();
     return with_threads([&] { return make_cuda_correlator(gpu_, tuning_, memory_budget(), sizes, form); });
+}
+
+std::unique_ptr<WindowMatcher> CudaDevice::window_matcher(const MatchPlan& plan) {
+    plan.validate();
+    return with_threads([&] { return make_cuda_window_matcher(gpu_, plan); });
 }
 
 }  // namespace conetrack

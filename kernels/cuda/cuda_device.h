@@ -25,6 +25,7 @@ public:
                                               const Progress& progress) override;
     [[nodiscard]] std::unique_ptr<Workspace> workspace() override;
     [[nodiscard]] std::unique_ptr<Correlator> correlator(const CorrelationSizes& sizes, CorrelationForm form) override;
+    [[nodiscard]] std::unique_ptr<WindowMatcher> window_matcher(const MatchPlan& plan) override;
 
 private:
     int index_;

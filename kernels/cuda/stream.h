@@ -72,7 +72,7 @@ public:
     void wait_for(const Event& event) const;
     void finish() const;
 
-    /// Like `finish`, for when an error is on its way already.
+    /// Like `finish`, for destructors. A failure shows in the next call.
     void drain() const noexcept { driver_->cuStreamSynchronize(handle()); }
 
     [[nodiscard]] CUstream handle() const { return stream_.get(); }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <numeric>
 #include <vector>
 
 #undef HWY_TARGET_INCLUDE
@@ -9,6 +10,7 @@
 #include <hwy/foreach_target.h>
 // The headers below are read once for each target.
 #include <hwy/contrib/algo/transform-inl.h>
+#include <hwy/contrib/dot/dot-inl.h>
 #include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
@@ -20,37 +22,98 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr hn::ScalableTag<float> floats;
 constexpr std::ptrdiff_t lanes = hn::MaxLanes(floats);
 
-template <class Load>
-HWY_INLINE auto weighted_sum(std::span<const float> taps, const Load& load) {
-    auto sum = hn::Mul(hn::Set(floats, taps[0]), load(0));
-    for (std::ptrdiff_t k = 1; k < std::ssize(taps); ++k) {
-        sum = hn::MulAdd(hn::Set(floats, taps[k]), hn::Add(load(-k), load(k)), sum);
+/// Vectors that share each tap, and hide each other's latency.
+constexpr std::ptrdiff_t group = 4;
+
+/// `lines` points to the middle one of those that the taps weigh.
+HWY_INLINE void sum_lines(std::span<const float> taps, const float* const* lines, std::ptrdiff_t count, float gain,
+                          bool adds, float* out) {
+    const auto sum_vectors = [&]<std::ptrdiff_t Vectors>(std::ptrdiff_t x, const auto& load,
+                                                         const auto& store) HWY_ATTR {
+        hn::Vec<decltype(floats)> sums[Vectors];  // NOLINT(*-avoid-c-arrays): std::array drops the vector's attributes.
+        for (std::ptrdiff_t k = 0; k < Vectors; ++k) {
+            sums[k] = hn::Mul(hn::Set(floats, taps[0]), load(lines[0] + x + k * lanes));
+        }
+        for (std::ptrdiff_t tap = 1; tap < std::ssize(taps); ++tap) {
+            for (std::ptrdiff_t k = 0; k < Vectors; ++k) {
+                sums[k] =
+                    hn::MulAdd(hn::Set(floats, taps[tap]),
+                               hn::Add(load(lines[-tap] + x + k * lanes), load(lines[tap] + x + k * lanes)), sums[k]);
+            }
+        }
+        for (std::ptrdiff_t k = 0; k < Vectors; ++k) {
+            float* const to = out + x + k * lanes;
+            store(hn::MulAdd(hn::Set(floats, gain), sums[k], adds ? load(to) : hn::Zero(floats)), to);
+        }
+    };
+    std::ptrdiff_t x = 0;
+    for (; x + group * lanes <= count; x += group * lanes) {
+        sum_vectors.template operator()<group>(
+            x, [](const float* from) HWY_ATTR { return hn::LoadU(floats, from); },
+            [](auto values, float* to) HWY_ATTR { hn::StoreU(values, floats, to); });
     }
-    return sum;
+    for (; x < count; x += lanes) {
+        sum_vectors.template operator()<1>(
+            x, [&](const float* from) HWY_ATTR { return hn::LoadN(floats, from, count - x); },
+            [&](auto values, float* to) HWY_ATTR { hn::StoreN(values, floats, to, count - x); });
+    }
 }
 
-void convolve(const float* image, PanelSize size, std::span<const float> taps, float gain, float* sums) {
-    const std::ptrdiff_t reach = std::ssize(taps) - 1;
-    const std::ptrdiff_t columns = size.columns;
-    std::vector<float> padded_line(columns + 2 * reach + lanes);
-    float* const line = padded_line.data() + reach;
-    for (std::ptrdiff_t row = 0; row < size.rows; ++row, sums += columns) {
-        for (std::ptrdiff_t x = 0; x < columns; x += lanes) {
-            const auto load = [&](std::ptrdiff_t k) HWY_ATTR {
-                const std::ptrdiff_t from = std::clamp<std::ptrdiff_t>(row + k, 0, size.rows - 1);
-                return hn::LoadN(floats, image + from * columns + x, columns - x);
-            };
-            hn::StoreU(weighted_sum(taps, load), floats, line + x);
-        }
-        std::fill_n(line - reach, reach, line[0]);
-        std::fill_n(line + columns, reach, line[columns - 1]);
-        for (std::ptrdiff_t x = 0; x < columns; x += lanes) {
-            const auto sum =
-                weighted_sum(taps, [&](std::ptrdiff_t k) HWY_ATTR { return hn::LoadU(floats, line + x + k); });
-            hn::StoreN(hn::MulAdd(hn::Set(floats, gain), sum, hn::LoadN(floats, sums + x, columns - x)), floats,
-                       sums + x, columns - x);
-        }
+class RowConvolver {
+public:
+    RowConvolver(const float* image, PanelSize size, std::span<const float> taps)
+        : image_(image),
+          size_(size),
+          taps_(taps),
+          reach_(std::ssize(taps) - 1),
+          padded_line_(size.columns + 2 * reach_),
+          rows_(2 * reach_ + 1),
+          shifted_(rows_.size()) {
+        std::iota(shifted_.begin(), shifted_.end(), padded_line_.data());
     }
+
+    void run(std::ptrdiff_t row, float gain, bool adds, float* out) {
+        const std::ptrdiff_t columns = size_.columns;
+        float* const line = padded_line_.data() + reach_;
+        for (std::ptrdiff_t k = -reach_; k <= reach_; ++k) {
+            rows_[k + reach_] = image_ + std::clamp<std::ptrdiff_t>(row + k, 0, size_.rows - 1) * columns;
+        }
+        sum_lines(taps_, &rows_[reach_], columns, 1, false, line);
+        std::fill_n(line - reach_, reach_, line[0]);
+        std::fill_n(line + columns, reach_, line[columns - 1]);
+        sum_lines(taps_, &shifted_[reach_], columns, gain, adds, out);
+    }
+
+private:
+    const float* image_;
+    PanelSize size_;
+    std::span<const float> taps_;
+    std::ptrdiff_t reach_;
+    std::vector<float> padded_line_;
+    std::vector<const float*> rows_;
+    std::vector<const float*> shifted_;
+};
+
+double convolve(const float* image, PanelSize size, std::span<const float> taps, std::span<const float> less_taps,
+                float* out) {
+    RowConvolver added(image, size, taps);
+    RowConvolver subtracted(image, size, less_taps.empty() ? taps : less_taps);
+    double squares = 0;
+    for (std::ptrdiff_t row = 0; row < size.rows; ++row, out += size.columns) {
+        added.run(row, 1, false, out);
+        if (!less_taps.empty()) {
+            subtracted.run(row, -1, true, out);
+        }
+        squares += hn::Dot::Compute<0>(floats, out, out, size.columns);
+    }
+    return squares;
+}
+
+void divide_by_level(float variance, float brightest, std::span<float> values) {
+    hn::Transform(floats, values.data(), values.size(), [&](auto tag, auto value) HWY_ATTR {
+        const auto share = hn::Mul(value, hn::Set(tag, 1 / brightest));
+        return hn::Div(value, hn::Sqrt(hn::MulAdd(share, share, hn::Set(tag, variance))));
+    });
 }
 
 void add_within(const float* values, float bound, std::span<float> sums) {
@@ -78,9 +141,13 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace conetrack {
 
-void add_convolved(SimdTarget target, const float* image, PanelSize size, std::span<const float> taps, float gain,
-                   float* sums) {
-    CONETRACK_FOR_TARGET(target, convolve)(image, size, taps, gain, sums);
+double convolve_image(SimdTarget target, const float* image, PanelSize size, std::span<const float> taps,
+                      std::span<const float> less_taps, float* out) {
+    return CONETRACK_FOR_TARGET(target, convolve)(image, size, taps, less_taps, out);
+}
+
+void to_unit_contrast(SimdTarget target, float variance, float brightest, std::span<float> values) {
+    CONETRACK_FOR_TARGET(target, divide_by_level)(variance, brightest, values);
 }
 
 void add_bounded(SimdTarget target, const float* values, float bound, std::span<float> sums) {

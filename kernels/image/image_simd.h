@@ -9,10 +9,13 @@
 
 namespace conetrack {
 
-/// Adds `gain` times the image, convolved along both axes with an even kernel, to `sums`. Edge pixels repeat.
-/// `taps` runs from the kernel's middle outwards.
-void add_convolved(SimdTarget target, const float* image, PanelSize size, std::span<const float> taps, float gain,
-                   float* sums);
+/// The image convolved along both axes with an even kernel, less the same with a second one, if that has any taps.
+/// Taps run from a kernel's middle outwards, and edge pixels repeat. Returns the result's sum of squares.
+double convolve_image(SimdTarget target, const float* image, PanelSize size, std::span<const float> taps,
+                      std::span<const float> less_taps, float* out);
+
+/// Divides the values by their deviation, and bends them softly so that none passes `brightest`.
+void to_unit_contrast(SimdTarget target, float variance, float brightest, std::span<float> values);
 
 /// Adds those of `values` that are within `bound` of 0, which leaves out NaN.
 void add_bounded(SimdTarget target, const float* values, float bound, std::span<float> sums);

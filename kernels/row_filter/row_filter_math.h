@@ -74,11 +74,8 @@ constexpr Cubic catmull_rom(int tap) {
 /// The most by which cubic resampling can raise an image's largest magnitude.
 constexpr float resampling_gain = 1.5625F;
 
-/// Cubic, because a bilinear step here would add to the blur of the backprojector's own.
-inline float resampled(const OrientedImage& image, const Homography& map, float c, float r) {
-    const float scale = 1 / map.w.at(c, r);
-    const float x = fminf(fmaxf(map.x.at(c, r) * scale, 0), static_cast<float>(image.columns - 1));
-    const float y = fminf(fmaxf(map.y.at(c, r) * scale, 0), static_cast<float>(image.rows - 1));
+/// The point must be within the image's outermost pixels.
+inline float cubic_at(const OrientedImage& image, float x, float y) {
     const auto left = static_cast<int>(x);
     const auto top = static_cast<int>(y);
     float sum = 0;
@@ -90,6 +87,13 @@ inline float resampled(const OrientedImage& image, const Homography& map, float 
         sum += catmull_rom(j).at(y - static_cast<float>(top)) * line;
     }
     return sum;
+}
+
+/// Cubic, because a bilinear step here would add to the blur of the backprojector's own.
+inline float resampled(const OrientedImage& image, const Homography& map, float c, float r) {
+    const float scale = 1 / map.w.at(c, r);
+    return cubic_at(image, fminf(fmaxf(map.x.at(c, r) * scale, 0), static_cast<float>(image.columns - 1)),
+                    fminf(fmaxf(map.y.at(c, r) * scale, 0), static_cast<float>(image.rows - 1)));
 }
 
 constexpr float quarter_turn_rad = 1.57079633F;

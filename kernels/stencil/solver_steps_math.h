@@ -112,4 +112,20 @@ struct TvDescent {
     }
 };
 
+/// The same with the variation from the phases before and after, as in Mory et al. (2014).
+struct SpaceTimeDescent {
+    static constexpr const char* name = "4D TV step";
+    TvDescent in_space;
+    float strength;
+    float smoothing;
+
+    float operator()(Neighbours<1> ahead, float& value, float gradient, float curvature, float before,
+                     float after) const {
+        const auto pull = [&](float change) { return change * inverse_root(change * change + smoothing * smoothing); };
+        const float variation = pull(ahead(0, 0, 0) - before) + pull(ahead(0, 0, 0) - after);
+        return in_space(ahead, value, gradient + strength * variation,
+                        curvature + static_cast<float>(curvature > 0) * 4 * strength / smoothing);
+    }
+};
+
 }  // namespace conetrack

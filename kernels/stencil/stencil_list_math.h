@@ -9,8 +9,9 @@ template <class... Stencil>
 struct StencilList {};
 
 /// Every stencil that devices can run.
-using Stencils = StencilList<Heat7, Heat19, Heat13, Diffusion, Combination, Product, Quotient, Larger, IsZero,
-                             SquaredNorm, WeightedNorm, WeighResidual, Change, Descent, Filling, TvDescent>;
+using Stencils =
+    StencilList<Heat7, Heat19, Heat13, Diffusion, Combination, Product, Quotient, Larger, IsZero, SquaredNorm,
+                WeightedNorm, WeighResidual, Change, Descent, Filling, TvDescent, SpaceTimeDescent>;
 
 template <int index, class First, class... Rest>
 constexpr auto stencil_at(StencilList<First, Rest...> /*list*/) {

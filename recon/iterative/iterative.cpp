@@ -10,6 +10,7 @@
 #include "recon/iterative/first_estimate.h"
 #include "recon/iterative/surroundings.h"
 #include "recon/iterative/survey.h"
+#include "recon/thinned_scan.h"
 
 namespace conetrack {
 namespace {
@@ -45,12 +46,14 @@ struct Setup {
     }
 };
 
-int subset_count(const IterativeOptions& options, int views) {
+Subsets subsets_for(const IterativeOptions& options, const UprightScan& scan, const PhaseBins& bins) {
+    const auto views = static_cast<int>(std::ranges::min(bins.views, {}, &std::vector<int>::size).size());
     if (options.subsets > views) {
-        throw SettingError(fmt::format("--subsets is {}, but the scan has only {} views", options.subsets, views));
+        throw SettingError(fmt::format("--subsets is {}, but {} has only {} views", options.subsets,
+                                       bins.count() > 1 ? "a bin" : "the scan", views));
     }
     const int chosen = std::clamp(views / 12, 1, 24);
-    return options.subsets > 0 && options.solver != Solver::cgls ? options.subsets : chosen;
+    return {scan, bins.views, options.subsets > 0 && options.solver != Solver::cgls ? options.subsets : chosen};
 }
 
 double voxels_of(const Domain& domain) {
@@ -59,41 +62,43 @@ double voxels_of(const Domain& domain) {
 
 class Reconstruction {
 public:
-    Reconstruction(Device& device, const Setup& setup, const ProjectionSource& source, const Grid& grid,
-                   const IterativeOptions& options, const Progress& progress)
+    Reconstruction(Device& device, const Setup& setup, const ProjectionSource& source, const PhaseBins& bins,
+                   const Grid& grid, const IterativeOptions& options, const Progress& progress)
         : device_(&device),
           setup_(&setup),
           source_(&source),
+          bins_(&bins),
           options_(&options),
           progress_(&progress),
           survey_(Survey::of(setup.scan, setup.coverage, source, options.fdk, grid.spacing_mm.minCoeff())),
-          subsets_(setup.scan, subset_count(options, setup.geometry->view_count())),
+          subsets_(subsets_for(options, setup.scan, bins)),
           space_(device.workspace()),
           wanted_(grid) {}
 
-    IterativeReport run(VolumeSink& sink, const IterationObserver& observer) {
+    IterativeReport run(const std::vector<VolumeSink*>& sinks, const IterationObserver& observer) {
         const Domain whole = setup_->domain(wanted_, survey_.radius_mm, true);
         const Domain region = setup_->domain(wanted_, survey_.radius_mm, false);
         // Round voxels that are much finer than the pixels, coarser ones lose nothing.
         const bool is_zoom = wanted_.spacing_mm.head<2>().maxCoeff() < 0.7 * setup_->coverage.column_pitch_mm;
         const bool at_once =
             !survey_.is_truncated && voxels_of(whole) <= 2 * std::max(voxels_of(region), is_zoom ? 0 : cheap_voxels());
-        const Level level = checked_level(at_once ? whole : region, *options_, !at_once);
+        const Level level = checked_level(at_once ? whole : region, *options_, bins_->count(), !at_once);
         std::optional<Surroundings> outside;
         if (!at_once) {
             outside.emplace(surroundings(region, whole));
         }
-        const Stage stage = load(level, *options_, outside ? &*outside : nullptr);
+        Stage stage = load(level, *options_, outside ? &*outside : nullptr);
         outside.reset();
+        split_into_phases(stage.problem, level, bins_->count());
 
-        const auto write = [&](VolumeSink& target) {
+        const auto write = [&](int phase, VolumeSink& target) {
             DomainWindow window(level.domain, wanted_, options_->fdk.mask ? setup_->coverage.radius_mm : 1e30,
                                 stage.problem.lowest, target);
-            download_columns(*space_, stage.problem.volume, window);
+            download_columns(*space_, stage.problem.phases[phase], window);
         };
-        report_.subsets = options_->solver == Solver::cgls ? 1 : subsets_.count();
+        report_.subsets = options_->solver == Solver::cgls ? 1 : subsets_.count() / bins_->count();
         report_.solved_size = level.domain.grid.size;
-        report_.tv_weight = options_->solver == Solver::tv ? variation(level, *options_).strength : 0;
+        report_.tv_weight = options_->solver == Solver::tv ? variation(level, *options_, bins_->count()).strength : 0;
         solve(stage.problem, level, *options_,
               {.iterations = options_->iterations,
                .report = [&](double fraction) { progress_->report("Iterating", fraction); },
@@ -101,10 +106,12 @@ public:
                    [&](double residual) {
                        report_.residuals.push_back(residual);
                        if (observer) {
-                           observer(report_, write);
+                           observer(report_, [&](VolumeSink& target) { write(0, target); });
                        }
                    }});
-        write(sink);
+        for (int phase = 0; phase < bins_->count(); ++phase) {
+            write(phase, *sinks[phase]);
+        }
         progress_->report("Iterating", 1);
         return report_;
     }
@@ -116,13 +123,17 @@ private:
     };
 
     /// As many as are soon solved for, however few are wanted.
-    [[nodiscard]] double cheap_voxels() const { return std::min(3e9 / setup_->geometry->view_count(), 16e6); }
+    [[nodiscard]] double cheap_voxels() const {
+        return std::min(3e9 / setup_->geometry->view_count(), 16e6 / bins_->count());
+    }
 
-    [[nodiscard]] Level checked_level(const Domain& domain, const IterativeOptions& options, bool has_outside) const {
+    [[nodiscard]] Level checked_level(const Domain& domain, const IterativeOptions& options, int phases,
+                                      bool has_outside) const {
         const std::string purpose = fmt::format("{} on {} voxels", solver_names.at(static_cast<int>(options.solver)),
                                                 fmt::join(domain.grid.size, " x "));
         // One of these takes the estimate on its way out. A domain of absurd size is refused before it is planned.
-        const double volumes = (options.solver == Solver::tv ? 6 : 4) + (survey_.is_truncated && !has_outside ? 1 : 0);
+        const double volumes =
+            (options.solver == Solver::tv ? 3 + 3 * phases : 4) + (survey_.is_truncated && !has_outside ? 1 : 0);
         space_->check_room(volumes * bytes_of(domain.grid.size), purpose);
         domain.grid.validate();
         Level level = setup_->level(domain, subsets_, options.binned);
@@ -169,18 +180,28 @@ private:
         return stage;
     }
 
+    void split_into_phases(Problem& problem, const Level& level, int count) const {
+        problem.phases = {problem.volume};
+        while (std::ssize(problem.phases) < count) {
+            space_->copy(problem.volume, problem.phases.emplace_back(space_->allocate(level.volume_size())));
+        }
+    }
+
     /// The weight is a multiple of the noise that the data's gradient has in a voxel. Voxels cannot match sharp edges
     /// exactly, which counts as noise too.
-    [[nodiscard]] TotalVariation variation(const Level& level, const IterativeOptions& options) const {
+    [[nodiscard]] TotalVariation variation(const Level& level, const IterativeOptions& options, int phases) const {
         const Vector3& spacing_mm = level.domain.grid.spacing_mm;
         const double across_mm = spacing_mm.head<2>().maxCoeff();
         const double noise = std::hypot(survey_.noise_mm / std::sqrt(across_mm * spacing_mm.z()),
                                         0.1 * survey_.attenuation_per_mm * across_mm);
         const double gradient_noise =
-            std::sqrt(setup_->geometry->view_count()) * noise / across_mm / level.panels.pitch().prod();
-        return {.strength = options.tv_strength * 0.4 * gradient_noise,
+            std::sqrt(1.0 * setup_->geometry->view_count() / phases) * noise / across_mm / level.panels.pitch().prod();
+        // In phases, streaks that mimic the motion must cost more than the motion itself.
+        return {.strength = options.tv_strength * (phases > 1 ? 0.8 : 0.4) * gradient_noise,
                 .spacing = spacing_mm,
-                .settled = 1.5e-4 * survey_.attenuation_per_mm};
+                .settled = 1.5e-4 * survey_.attenuation_per_mm,
+                .time_strength = options.time_strength * 0.5 * gradient_noise,
+                .is_cyclic = bins_->is_cyclic};
     }
 
     void solve(const Problem& problem, const Level& level, const IterativeOptions& options,
@@ -193,7 +214,7 @@ private:
                 solve_os_sart(problem, schedule);
                 break;
             case Solver::tv:
-                solve_tv(problem, variation(level, options), schedule);
+                solve_tv(problem, variation(level, options, static_cast<int>(problem.phases.size())), schedule);
                 break;
         }
     }
@@ -213,8 +234,11 @@ private:
         Grid covering = fine;
         covering.spacing_mm *= coarser;
         std::ranges::for_each(covering.size, [&](int& side) { side = static_cast<int>(side / coarser) + 1; });
-        Level level = checked_level(setup_->domain(covering, survey_.radius_mm, true), options, false);
-        const Stage stage = load(level, options, nullptr);
+        // Still surroundings within the field of view would explain away part of the region's motion.
+        const int phases = holds_field ? 1 : bins_->count();
+        Level level = checked_level(setup_->domain(covering, survey_.radius_mm, true), options, phases, false);
+        Stage stage = load(level, options, nullptr);
+        split_into_phases(stage.problem, level, phases);
         solve(stage.problem, level, options,
               {.report = [&](double fraction) { progress_->report("Estimating the surroundings", fraction); }});
         return {std::move(level), stage.problem, region};
@@ -223,6 +247,7 @@ private:
     Device* device_;
     const Setup* setup_;
     const ProjectionSource* source_;
+    const PhaseBins* bins_;
     const IterativeOptions* options_;
     const Progress* progress_;
     Survey survey_;
@@ -232,11 +257,10 @@ private:
     IterativeReport report_;
 };
 
-}  // namespace
-
-IterativeReport reconstruct_iteratively(Device& device, const ScanGeometry& geometry, const ProjectionSource& source,
-                                        const Grid& grid, VolumeSink& sink, const IterativeOptions& options,
-                                        const Progress& progress, const IterationObserver& observer) {
+IterativeReport reconstruct_bins(Device& device, const ScanGeometry& geometry, const ProjectionSource& source,
+                                 const PhaseBins& bins, const Grid& grid, const std::vector<VolumeSink*>& sinks,
+                                 const IterativeOptions& options, const Progress& progress,
+                                 const IterationObserver& observer) {
     check_pairing(geometry, source);
     if (!options.fdk.shifts_mm.empty()) {
         // Only the target moves as its track does, so the rest of each view would contradict the others.
@@ -252,7 +276,29 @@ IterativeReport reconstruct_iteratively(Device& device, const ScanGeometry& geom
             1.005 * finest_mm.maxCoeff()));
     }
     return device.with_threads(
-        [&] { return Reconstruction(device, setup, source, grid, options, progress).run(sink, observer); });
+        [&] { return Reconstruction(device, setup, source, bins, grid, options, progress).run(sinks, observer); });
+}
+
+}  // namespace
+
+IterativeReport reconstruct_iteratively(Device& device, const ScanGeometry& geometry, const ProjectionSource& source,
+                                        const Grid& grid, VolumeSink& sink, const IterativeOptions& options,
+                                        const Progress& progress, const IterationObserver& observer) {
+    const PhaseBins all{.views = {spread_indices(geometry.view_count(), geometry.view_count())}};
+    return reconstruct_bins(device, geometry, source, all, grid, {&sink}, options, progress, observer);
+}
+
+IterativeReport reconstruct_phases_iteratively(Device& device, const ScanGeometry& geometry,
+                                               const ProjectionSource& source, const PhaseBins& bins,
+                                               std::span<Volume> phases, const IterativeOptions& options,
+                                               const Progress& progress) {
+    if (options.solver != Solver::tv) {
+        throw SettingError("--phases works with --method fdk or tv");
+    }
+    bins.check_filled();
+    std::vector<VolumeSink*> sinks;
+    std::ranges::transform(phases, std::back_inserter(sinks), [](Volume& phase) { return &phase; });
+    return reconstruct_bins(device, geometry, source, bins, phases.front().grid(), sinks, options, progress, {});
 }
 
 std::vector<TuningResult> tune_iterative(Device& device, const ScanGeometry& geometry, const Grid& grid,

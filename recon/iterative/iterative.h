@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "recon/fdk.h"
+#include "recon/phase_bins.h"
 
 namespace conetrack {
 
@@ -16,9 +17,10 @@ inline constexpr std::array<std::string_view, 3> solver_names{"cgls", "os-sart",
 
 struct IterativeOptions {
     Solver solver = Solver::tv;
-    int iterations = 0;      ///< Passes over the views. 0 stops when little changes.
-    int subsets = 0;         ///< 0 chooses. CGLS takes all views at once.
-    double tv_strength = 1;  ///< Times what the scan's noise calls for.
+    int iterations = 0;        ///< Passes over the views. 0 stops when little changes.
+    int subsets = 0;           ///< 0 chooses. CGLS takes all views at once.
+    double tv_strength = 1;    ///< Times what the scan's noise calls for.
+    double time_strength = 1;  ///< The same from phase to phase.
     bool start_from_fdk = true;
     bool non_negative = true;
     bool binned = true;  ///< Pixels finer than the voxels are averaged to their size.
@@ -42,6 +44,12 @@ using IterationObserver =
 IterativeReport reconstruct_iteratively(Device& device, const ScanGeometry& geometry, const ProjectionSource& source,
                                         const Grid& grid, VolumeSink& sink, const IterativeOptions& options = {},
                                         const Progress& progress = {}, const IterationObserver& observer = {});
+
+/// The same for a volume of each bin, all on one grid, by total variation over space and time. Subsets are of a bin.
+IterativeReport reconstruct_phases_iteratively(Device& device, const ScanGeometry& geometry,
+                                               const ProjectionSource& source, const PhaseBins& bins,
+                                               std::span<Volume> phases, const IterativeOptions& options = {},
+                                               const Progress& progress = {});
 
 /// Finds and stores the fastest kernels of those methods, for an object within the field of view.
 std::vector<TuningResult> tune_iterative(Device& device, const ScanGeometry& geometry, const Grid& grid,

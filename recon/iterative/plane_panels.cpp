@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "core/numbers.h"
+#include "recon/thinned_scan.h"
 
 namespace conetrack {
 namespace {
@@ -70,19 +71,31 @@ LinearForm form_of(const Eigen::RowVector3d& row) {
 
 }  // namespace
 
-Subsets::Subsets(const UprightScan& scan, int count) : starts{0} {
-    std::vector<int> by_angle(scan.views.size());
-    std::iota(by_angle.begin(), by_angle.end(), 0);
-    std::ranges::stable_sort(by_angle, {}, [&](int view) { return scan.views[view].angle_rad; });
+Subsets::Subsets(const UprightScan& scan, int count)
+    : Subsets(scan, {spread_indices(static_cast<int>(scan.views.size()), static_cast<int>(scan.views.size()))}, count) {
+}
+
+Subsets::Subsets(const UprightScan& scan, std::vector<std::vector<int>> bins, int count) : starts{0} {
+    for (std::vector<int>& bin : bins) {
+        std::ranges::stable_sort(bin, {}, [&](int view) { return scan.views[view].angle_rad; });
+    }
     auto stride = static_cast<long>(std::ceil(count / (1 + std::numbers::phi)));
     while (std::gcd(stride, count) != 1) {
         ++stride;
     }
+    std::vector<bool> is_taken(scan.views.size());
     for (int subset = 0; subset < count; ++subset) {
-        for (auto rank = subset * stride % count; rank < std::ssize(by_angle); rank += count) {
-            views.push_back(by_angle[rank]);
+        for (const std::vector<int>& by_angle : bins) {
+            for (auto rank = subset * stride % count; rank < std::ssize(by_angle); rank += count) {
+                is_taken[views.emplace_back(by_angle[rank])] = true;
+            }
+            starts.push_back(static_cast<int>(views.size()));
         }
-        starts.push_back(static_cast<int>(views.size()));
+    }
+    for (int view = 0; view < std::ssize(is_taken); ++view) {
+        if (!is_taken[view]) {
+            views.push_back(view);
+        }
     }
 }
 
@@ -136,7 +149,6 @@ PlanePanels::PlanePanels(const ScanGeometry& real, const UprightScan& scan, cons
         ray_from_pixel << pitch_.x() * mm_from_voxels.col(1 - axis), pitch_.y() * mm_from_voxels.col(2),
             ray_mm(columns.edge(0.5F), rows.edge(0.5F));
         panels_.push_back({.view = index,
-                           .source_mm = view.source_mm,
                            .ray_from_pixel = ray_from_pixel / std::abs(sight.distance),
                            .central = central,
                            .slopes = domain.slopes[index]});

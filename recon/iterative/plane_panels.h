@@ -15,6 +15,9 @@ struct Subsets {
 
     Subsets(const UprightScan& scan, int count);
 
+    /// So many of each bin, with the bins taking turns. Views that are in none follow the last subset.
+    Subsets(const UprightScan& scan, std::vector<std::vector<int>> bins, int count);
+
     [[nodiscard]] int count() const { return static_cast<int>(starts.size()) - 1; }
 };
 
@@ -39,7 +42,6 @@ public:
 private:
     struct Panel {
         int view;
-        Vector3 source_mm;
         Matrix3 ray_from_pixel;  ///< In mm, from one plane to the next.
         Vector3 central;
         SlopeRange slopes;

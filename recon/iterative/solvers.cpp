@@ -133,6 +133,23 @@ private:
     double least_squared_residual_ = std::numeric_limits<double>::infinity();
 };
 
+SpaceTimeDescent descent_for(const TotalVariation& variation, int subsets, double curvature, float lowest) {
+    const Eigen::Vector3f gains = (variation.spacing.minCoeff() / variation.spacing.array()).square().cast<float>();
+    // With this smoothing, a variation has half the data's curvature, so it costs little in step size.
+    const auto smoothing = [&](double strength) {
+        return static_cast<float>(std::max(8 * strength / subsets / std::max(curvature, 1e-30), 1e-15));
+    };
+    return {.in_space = {.strength = static_cast<float>(variation.strength / subsets),
+                         .smoothing = smoothing(gains.sum() * variation.strength),
+                         .gain_x = gains.x(),
+                         .gain_y = gains.y(),
+                         .gain_z = gains.z(),
+                         .momentum = 0,
+                         .lowest = lowest},
+            .strength = static_cast<float>(variation.time_strength / subsets),
+            .smoothing = smoothing(variation.time_strength)};
+}
+
 template <class... Stencil>
 void prepare(const Problem& problem) {
     problem.space->prepare(std::array{AnyStencil(Stencil())...}, problem.volume.size());
@@ -197,7 +214,7 @@ void solve_tv(const Problem& problem, const TotalVariation& variation, const Sch
     const FieldSize size = problem.volume.size();
     const SubsetTerms terms(problem);
     Field gradient = space.allocate(size);
-    Field ahead = space.allocate(size);
+    const Field ahead = space.allocate(size);
     space.apply(IsZero(), ahead, ahead);
     const Field curvature = terms.curvature(ahead, gradient, false, [&] { schedule.report(0); });
     space.apply(IsZero(), ahead, curvature);
@@ -210,39 +227,47 @@ void solve_tv(const Problem& problem, const TotalVariation& variation, const Sch
         space.apply(Product(), ahead, ahead, curvature);
         space.apply(Combination{1, -1}, curvature, curvature, ahead);
     }
-    space.copy(problem.volume, ahead);
-    const Field before = space.allocate(size);
-    space.copy(problem.volume, before);
+    const std::vector<Field>& volumes = problem.phases;
+    const auto phases = static_cast<int>(volumes.size());
+    const int subsets = terms.count() / phases;
+    std::vector<Field> aheads;
+    std::vector<Field> befores;
+    for (const Field& volume : volumes) {
+        space.copy(volume, aheads.emplace_back(aheads.empty() ? ahead : space.allocate(size)));
+        space.copy(volume, befores.emplace_back(space.allocate(size)));
+    }
+    const auto neighbour = [&](int phase) -> const Field& {
+        return aheads[variation.is_cyclic ? (phase + phases) % phases : std::clamp(phase, 0, phases - 1)];
+    };
 
-    const Eigen::Vector3f gains = (variation.spacing.minCoeff() / variation.spacing.array()).square().cast<float>();
-    const double strength = variation.strength / terms.count();
-    // With this smoothing, the variation has half the data's curvature, so it costs little in step size.
-    const double smoothing = std::max(8 * gains.sum() * strength / std::max(typical_curvature, 1e-30), 1e-15);
-    TvDescent step{.strength = static_cast<float>(strength),
-                   .smoothing = static_cast<float>(smoothing),
-                   .gain_x = gains.x(),
-                   .gain_y = gains.y(),
-                   .gain_z = gains.z(),
-                   .momentum = 0,
-                   .lowest = problem.lowest};
-    constexpr int most_steps = 400;
-    Passes passes(problem, schedule, divide_up(most_steps, terms.count()));
-    Momentum momentum(problem.data.size()[2], terms.count());
+    SpaceTimeDescent step = descent_for(variation, subsets, typical_curvature, problem.lowest);
+    // Edges are too few to show in the mean change, and take about this many steps to sharpen.
+    constexpr int least_steps = 150;
+    Passes passes(problem, schedule, divide_up(phases > 1 ? least_steps : 400, subsets));
+    Momentum momentum(problem.subset_starts.back() / phases, subsets);
     int steps = 0;
     for (bool goes_on = true; goes_on;) {
         double residual = 0;
-        for (int subset = 0; subset < terms.count(); ++subset, ++steps) {
+        for (int subset = 0; subset < terms.count(); ++subset) {
             passes.report(static_cast<double>(subset) / terms.count());
-            residual += terms.find_gradient(ahead, subset, gradient);
-            step.momentum = momentum.next();
-            space.apply(step, gradient, ahead, problem.volume, gradient, curvature);
-            std::swap(ahead, gradient);
+            const int phase = subset % phases;
+            residual += terms.find_gradient(aheads[phase], subset, gradient);
+            step.in_space.momentum = phase == 0 ? momentum.next() : step.in_space.momentum;
+            if (phases == 1) {
+                space.apply(step.in_space, gradient, aheads[phase], volumes[phase], gradient, curvature);
+            } else {
+                space.apply(step, gradient, aheads[phase], volumes[phase], gradient, curvature, neighbour(phase - 1),
+                            neighbour(phase + 1));
+            }
+            std::swap(aheads[phase], gradient);
         }
-        const double change = std::sqrt(space.apply(Change(), problem.volume, before) / moving);
+        double change = 0;
+        for (int phase = 0; phase < phases; ++phase) {
+            change += space.apply(Change(), volumes[phase], befores[phase]) / moving / phases;
+        }
         momentum.finish_pass(residual);
-        // Edges are too few to show in the mean change, and take about this many steps to sharpen.
-        constexpr int least_steps = 150;
-        goes_on = passes.finish(residual, steps >= least_steps && change <= variation.settled * terms.count());
+        steps += subsets;
+        goes_on = passes.finish(residual, steps >= least_steps && std::sqrt(change) <= variation.settled * subsets);
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <span>
+#include <vector>
 
 #include "kernels/workspace/workspace.h"
 
@@ -20,6 +21,9 @@ struct Problem {
 
     /// Optional: 1 for voxels that too few views see to reconstruct them. They only explain what the rays met there.
     Field unseen{};
+
+    /// For TV: `volume`, and one more for each other state of breathing. They take the subsets in turn.
+    std::vector<Field> phases{};
 };
 
 struct Schedule {
@@ -34,8 +38,10 @@ struct Schedule {
 
 struct TotalVariation {
     double strength;
-    Vector3 spacing;  ///< In any unit.
-    double settled;   ///< An RMS change in one pass that is too small to matter.
+    Vector3 spacing;           ///< In any unit.
+    double settled;            ///< An RMS change for each subset that is too small to matter.
+    double time_strength = 0;  ///< From phase to phase.
+    bool is_cyclic = true;
 };
 
 /// Conjugate gradients on the normal equations. They cannot heed `lowest`.

@@ -66,17 +66,24 @@ Surroundings::Surroundings(Level whole, const Problem& solved, const Domain& reg
     : whole_(std::move(whole)), volume_(whole_.domain.grid), projections_({.size = whole_.views_size()}) {
     const Grid& coarse = whole_.domain.grid;
     Volume volume(coarse);
-    download_columns(*solved.space, solved.volume, volume_);
     Image outside(coarse.size[1], coarse.size[0]);
     tbb::parallel_for(0, coarse.size[1], [&](int y) {
         for (int x = 0; x < coarse.size[0]; ++x) {
             outside(y, x) = share_outside(region, coarse, x, y);
         }
     });
-    tbb::parallel_for(0, coarse.size[2], [&](int z) {
-        std::ranges::transform(volume_.slice(z), pixels_of(outside), volume.slice(z).begin(), std::multiplies());
-    });
-    solved.pair->forward(upload_columns(*solved.space, volume), 0, solved.data);
+    const std::span starts = solved.subset_starts;
+    for (std::size_t phase = 0; phase < solved.phases.size(); ++phase) {
+        download_columns(*solved.space, solved.phases[phase], volume_);
+        tbb::parallel_for(0, coarse.size[2], [&](int z) {
+            std::ranges::transform(volume_.slice(z), pixels_of(outside), volume.slice(z).begin(), std::multiplies());
+        });
+        const Field columns = upload_columns(*solved.space, volume);
+        for (std::size_t subset = phase; subset + 1 < starts.size(); subset += solved.phases.size()) {
+            solved.pair->forward(columns, starts[subset],
+                                 solved.data.slices(starts[subset], starts[subset + 1] - starts[subset]));
+        }
+    }
     solved.space->download(solved.data, projections_);
 }
 

@@ -29,22 +29,24 @@ class Bench:
     def options(self):
         return ["--sad", 400, "--sdd", 600, "--pitch", self.pitch, "--arc", self.arc]
 
-    def photographs(self):
-        """Line integrals as seen from the source, with the patient's head at the top."""
+    def photographs(self, objects=None):
+        """Line integrals as seen from the source, with the patient's head at the top. Each view may have its object."""
         right = (np.arange(self.columns) - (self.columns - 1) / 2 - self.axis_offset) * self.pitch
         up = ((self.rows - 1) / 2 - np.arange(self.rows))[:, None] * self.pitch
         tilt = np.radians(self.axis_tilt)
         across, along = right * np.cos(tilt) + up * np.sin(tilt), up * np.cos(tilt) - right * np.sin(tilt)
         stack = np.zeros((self.views, self.rows, self.columns), np.float32)
         head = np.array([0, 0, 1])
-        for image, angle in zip(stack, np.radians(self.angles()), strict=True):
+        for image, angle, shapes in zip(stack, np.radians(self.angles()), objects or [BALLS] * self.views, strict=True):
             source = 400 * np.array([np.sin(angle), -np.cos(angle), 0])  # In front at 0, and to the left at 90.
             forward = -source / 400
             rays = 600 * forward + across[..., None] * np.cross(forward, head) + along[..., None] * head
             rays /= np.linalg.norm(rays, axis=-1, keepdims=True)
-            for centre, radius, added in BALLS:
-                miss = np.linalg.norm(np.cross(rays, centre - source), axis=-1)
-                image += 2 * added * np.sqrt(np.maximum(radius**2 - miss**2, 0))
+            for centre, half_axes, added in shapes:
+                start, steps = (source - centre) / half_axes, rays / half_axes
+                squares = np.einsum("...k,...k", steps, steps)
+                reach = (steps @ start) ** 2 - squares * (start @ start - 1)
+                image += 2 * added * np.sqrt(np.maximum(reach, 0)) / squares
         return stack
 
     def geometry_xml(self):

@@ -3,7 +3,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scans import Volume
+from chest import FPS, measured, write_plan, write_scan
+from scans import Bench, Volume
 
 SCAN = ["--views", 330, "--panel", "256,96", "--pitch", 1.8, "--photons", 1e5]
 RECON = ["recon", "scan", "--size", "9,9,61", "--spacing", 1, "-o", "v.mha"]
@@ -38,6 +39,25 @@ def test_the_products_own_track_freezes_the_tumour(conetrack, track):
     conetrack("simulate", "--breathing", "--fps", 10000, "-o", "scan", *SCAN)
     still = width(*RECON)
     assert frozen < 1.2 * still < 0.5 * blurred
+
+
+def test_it_does_so_for_a_minute_of_measured_breathing(conetrack):
+    bench = Bench(views=660, columns=150, rows=64, pitch=1.5)
+    shifts = measured(np.arange(bench.views) / FPS)
+    shifts -= shifts.mean(axis=0)
+
+    def width(*options):
+        grid = ["--size", "7,7,45", "--spacing", 1, "--center=-42,8,14"]
+        conetrack("recon", "projections.mha", *grid, *options, "-o", "v.mha")
+        return edge_width(Volume.read("v.mha").values.mean(axis=(1, 2)))
+
+    write_scan(0 * shifts, bench)
+    still = width()
+    write_scan(shifts, bench)
+    write_plan()
+    plan = ["--geometry", "geometry.xml", "--ct", "ct.mha", "--target", "target.mha", "--isocenter", "0,0,0"]
+    conetrack("track", "projections.mha", "--fps", FPS, *plan, "-o", "t.csv")
+    assert width("--motion", "t.csv") < 1.2 * still < 0.6 * width()
 
 
 def test_gaps_are_reported_and_wrong_tracks_refused(conetrack, track):

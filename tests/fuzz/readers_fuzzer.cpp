@@ -5,7 +5,8 @@
 #include <fstream>
 #include <numeric>
 
-#include "datasets/number_table.h"
+#include "workflows/breathing.h"
+#include "workflows/frame_table.h"
 #include "workflows/preparation.h"
 
 namespace {
@@ -19,7 +20,8 @@ std::filesystem::path path_in(const char* variable) {
 
 void open_scan(const std::filesystem::path& path, bool calibrates) {
     if (path.extension() == ".csv") {
-        read_number_table(path);
+        read_frame_table(path);
+        static_cast<void>(BreathingSignal::read(path, {}).description());
         return;
     }
     ReconSettings settings;

@@ -20,7 +20,7 @@ protected:
         if (arc_deg == 0) {
             run_command("rm cine/ct.mha");
         }
-        truth_ = read_number_table(path("cine/truth.csv"));
+        truth_ = read_number_table(path("cine/truth.csv"), {"x_px", "y_px"});
         drop(path("cine/projections.mha"));
         type("fps", "11");
     }

@@ -3,6 +3,7 @@
 #include <oneapi/tbb/parallel_for_each.h>
 
 #include "kernels/correction/cuda_correction.h"
+#include "kernels/correlation/cuda_window_matcher.h"
 #include "kernels/correlation/product_plan.h"
 #include "kernels/fbp/cuda_fbp.h"
 #include "kernels/line_integrals/cuda_line_integrals.h"
@@ -93,6 +94,9 @@ TEST_P(Architecture, CompilesItsDefaultsWithoutSpills) {
         specs.push_back(ProductPlan::of(sizes, ProductPlan::search_space(sizes, form, gpu, budget_bytes).default_choice,
                                         gpu, budget_bytes)
                             .spec);
+    }
+    for (const bool refining : {false, true}) {
+        specs.push_back(window_spec({.grid = {1280, 1024, 32, 16}, .search = 13}, refining));
     }
     EXPECT_THAT(compile_in_both_forms(specs, GetParam()),
                 testing::Not(testing::ContainsRegex("[1-9][0-9]* bytes spill")));

@@ -13,10 +13,10 @@ class ImageSteps : public testing::TestWithParam<SimdTarget> {};
 
 TEST_P(ImageSteps, ConvolveWithRepeatedEdgesAtAnySize) {
     const std::array<float, 5> taps{0.4F, 0.2F, -0.1F, 0.05F, 0.3F};
-    for (const PanelSize size : {PanelSize{1, 1}, {3, 20}, {16, 2}, {37, 11}}) {
+    for (const PanelSize size : {PanelSize{1, 1}, {3, 20}, {16, 2}, {83, 11}}) {
         const Image image = Image::Random(size.rows, size.columns);
         Image sums = Image::Ones(size.rows, size.columns);
-        add_convolved(GetParam(), image.data(), size, taps, -2, sums.data());
+        const double squares = convolve_image(GetParam(), image.data(), size, std::array{2.0F}, taps, sums.data());
         const Image expected = Image::NullaryExpr(size.rows, size.columns, [&](Eigen::Index y, Eigen::Index x) {
             double sum = 0;
             for (int j = -4; j <= 4; ++j) {
@@ -26,9 +26,10 @@ TEST_P(ImageSteps, ConvolveWithRepeatedEdgesAtAnySize) {
                                  std::clamp<Eigen::Index>(x + i, 0, size.columns - 1));
                 }
             }
-            return static_cast<float>(1 - 2 * sum);
+            return static_cast<float>(4 * image(y, x) - sum);
         });
         EXPECT_LT((sums - expected).abs().maxCoeff<Eigen::PropagateNaN>(), 1e-5);
+        EXPECT_NEAR(squares, expected.square().sum(), 1e-4 * squares);
     }
 }
 
