@@ -168,9 +168,11 @@ FbpReport binned_fdk(Device& device, const ScanGeometry& geometry, const Project
         FbpReport report;
         for (int bin = 0; bin < bins.count(); ++bin) {
             const double share = 0.2 / bins.count();
+            const double earlier_seconds = report.backprojection_seconds;
             report = device.filtered_backprojection(plan_of_bin(whole, bins, bin, coverage),
                                                     ChosenViews(views, bins.views[bin]), phases[bin],
                                                     progress.part(stage, 0.8 + bin * share, 0.8 + (bin + 1) * share));
+            report.backprojection_seconds += earlier_seconds;
         }
         if (of_all) {
             // The estimate lacks what lies outside the field of view. That is in every bin alike, so their mean goes.
