@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "datasets/file_names.h"
+#include "datasets/scanners/scanner_record.h"
 #include "datasets/sequence.h"
 #include "workflows/breathing.h"
 #include "workflows/scan.h"
@@ -30,11 +33,14 @@ SignalSource open_source(const ScanSettings& input, const JobListener& listener)
     }
     const ImageStack& stack = source.sequence.stack;
     check_frame_order(input.scan, stack);
-    source.files = stack.series.files;
+    source.files =
+        with_files_of(stack.series.files, stack.scanner ? stack.scanner->descriptions : std::vector<fs::path>());
     if (!source.sequence.is_picture && missing_geometry(input, stack).empty()) {
         const GeometrySource stated = state_geometry(input, stack, listener);
         source.geometry = patient_geometry(stack, stated, input);
-        source.files = with_files_of(source.files, {stated.file});
+        if (std::ranges::count(source.files, stated.file) == 0) {
+            source.files = with_files_of(source.files, {stated.file});
+        }
     }
     return source;
 }

@@ -258,7 +258,8 @@ def test_a_written_geometry_fits_the_images_as_they_are_stored(conetrack, name):
     conetrack(*RECON, "--geometry", name)
     Volume.read("v.mha").assert_shows_phantom()
     for options in ([], ["--geometry", name]):
-        conetrack.refuses("convert", "scan", *options, "-o", "scan/Scan.xml", saying=["overwrite"], status=2)
+        for command in ("convert", "signal"):
+            conetrack.refuses(command, "scan", *options, "-o", "scan/Scan.xml", saying=["overwrite"], status=2)
 
 
 def test_info_says_what_was_found_and_assumed(conetrack):
