@@ -91,10 +91,9 @@ FbpPlan plan_of_bin(const FbpPlan& whole, const PhaseBins& bins, int bin, const 
 /// Of all that the rays through the grid pass within the field of view. Breathing leaves faint, broad streaks in FDK.
 /// Projected, they add up to that very motion, and would take over half of it out of the phases. So they are smoothed
 /// away, as Star-Lack et al. (2018) do.
-Volume still_estimate(Device& device, const ScanGeometry& geometry, const ProjectionSource& source, const Grid& grid,
-                      const FdkOptions& options, const Progress& progress) {
-    const UprightScan scan(geometry);
-    const Coverage coverage(scan);
+Volume still_estimate(Device& device, const ScanGeometry& geometry, const UprightScan& scan, const Coverage& coverage,
+                      const ProjectionSource& source, const Grid& grid, const FdkOptions& options,
+                      const Progress& progress) {
     const Vector3 pixel_mm(coverage.column_pitch_mm, coverage.column_pitch_mm, coverage.row_pitch_mm);
     constexpr double widest = 400;  // In voxels, so that a fine region does not cost a whole field of them.
     const Vector3 spacing_mm = grid.spacing_mm.cwiseMax(pixel_mm).cwiseMax(2 * coverage.radius_mm / widest);
@@ -152,11 +151,15 @@ FbpReport binned_fdk(Device& device, const ScanGeometry& geometry, const Project
         plain.corrections = {};
         plain.binning *= stored.filter.transposed ? sampling.row_bin : sampling.column_bin;
         FbpPlan whole = plan_fdk(coarse, grid, plain);
-        plain.precision = whole.precision = plain.precision.value_or(sufficient_precision(whole, views));
+        if (!plain.precision && device.has_half_precision()) {
+            plain.precision = whole.precision = sufficient_precision(whole, views);
+        }
+        const UprightScan scan(coarse);
+        const Coverage coverage(scan);
 
         std::optional<Volume> of_all;
         if (options.mckinnon_bates) {
-            const Volume still = still_estimate(device, coarse, views, grid, plain, progress);
+            const Volume still = still_estimate(device, coarse, scan, coverage, views, grid, plain, progress);
             device.filtered_backprojection(whole, views, of_all.emplace(grid), progress.part(stage, 0.4, 0.55));
             device.project(still, coarse, kept, progress.part(stage, 0.55, 0.8));
             // What is left of still edges and of the noise would make the finest streaks.
@@ -164,7 +167,6 @@ FbpReport binned_fdk(Device& device, const ScanGeometry& geometry, const Project
             plain.binning = options.fdk.binning;
             whole.filter = plan_fdk(coarse, grid, plain).filter;
         }
-        const Coverage coverage{UprightScan(coarse)};
         FbpReport report;
         for (int bin = 0; bin < bins.count(); ++bin) {
             const double share = 0.2 / bins.count();

@@ -135,9 +135,11 @@ void MotionField::reject_islands(float sure_score) {
                 is_reached[island.emplace_back(other)] = true;
             }
         }
-        for (const int index :
-             std::span(island).first(static_cast<double>(island.size()) < fewest ? island.size() : 0)) {
-            status[index] = score(index) < sure_score ? VectorStatus::lost : VectorStatus::tracked;
+        const bool is_small = static_cast<double>(island.size()) < fewest;
+        for (const int index : island) {
+            if (is_small && score(index) < sure_score) {
+                status[index] = VectorStatus::lost;
+            }
         }
     }
 }

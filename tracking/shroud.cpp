@@ -117,19 +117,22 @@ public:
         const Image speeds = steady(flow.flux / (flow.contrast + faint));
         const Image power = nearby(speeds.square());
         speed_ = steady(flow.flux.rowwise().sum() / (flow.contrast.rowwise().sum() + tiny));
+        const float least_power = 1e-3F * power.mean() + tiny;
+        Eigen::ArrayXf common;
+        Image signed_gains;
         for (int round = 0; round < 3; ++round) {
-            const Eigen::ArrayXf common = nearby(speed_.square()) + tiny;
-            const Image signed_gains = nearby(speeds.colwise() * speed_).colwise() / common;
+            common = nearby(speed_.square()) + tiny;
+            signed_gains = nearby(speeds.colwise() * speed_).colwise() / common;
             const Image gains = signed_gains.max(0);
             const Image shared = gains.square().colwise() * common;
-            const Image noise = (power - shared).max(0.01F * power) + (1e-3F * power.mean() + tiny);
+            const Image noise = (power - shared).max(0.01F * power) + least_power;
             clarity_ = shared / noise;
-            // Ribs rise as the diaphragm falls, and may be clearer. The diaphragm moves farther.
-            const Image coherence = (signed_gains.square().colwise() * common) / (power + 1e-3F * power.mean() + tiny);
-            way_ = ((coherence.square() * signed_gains.cube()).colwise() * common).sum() < 0 ? -1 : 1;
             speed_ = (gains * speeds / noise).rowwise().sum() / ((gains.square() / noise).rowwise().sum() + tiny) *
                      clearest(gains);
         }
+        // Ribs rise as the diaphragm falls, and may be clearer. The diaphragm moves farther.
+        const Image coherence = (signed_gains.square().colwise() * common) / (power + least_power);
+        way_ = ((coherence.square() * signed_gains.cube()).colwise() * common).sum() < 0 ? -1 : 1;
     }
 
     /// Still things in a patch lower its speed. They are not in the shroud's change over time, so the flow of that

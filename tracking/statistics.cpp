@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tracking/breathing_signal.h"
+
 namespace conetrack {
 namespace {
 
@@ -69,8 +71,7 @@ Breathing::Breathing(const std::vector<double>& times, const std::vector<Vector2
     period = lengths.empty() ? std::nullopt : std::optional(quantile(lengths, 0.5));
     // Part of a breath would pass for drift.
     drift = means.size() >= 2 ? std::optional(slope_of(middles, means)) : std::nullopt;
-    const std::vector<double> level = without_drift(drift.value_or(0));
-    amplitude = quantile(level, 0.95) - quantile(level, 0.05);
+    amplitude = spread_of(without_drift(drift.value_or(0)));
 }
 
 ErrorSummary::ErrorSummary(const Eigen::MatrixXd& errors)

@@ -55,10 +55,7 @@ void run_project(const ProjectSettings& settings, const JobListener& listener) {
     const VirtualScanner scanner(settings.orbit);
     const auto geometry_file = std::filesystem::path(settings.output).concat(".xml");
     const auto inputs = with_files_of({}, {settings.volume, settings.orbit.geometry});
-    for (const auto& input : inputs) {
-        check_not_input(settings.output, input);
-        check_not_input(geometry_file, input);
-    }
+    check_outputs_apart({settings.output, geometry_file}, inputs);
     std::list<PendingFile> outputs;
     const PendingFile& stack_file = outputs.emplace_back(settings.output);
     Volume stack = scanner.empty_stack();

@@ -129,8 +129,10 @@ ReconRecord reconstruct(const PreparedScan& prepared, Device& device, std::span<
     options.calibration = prepared.calibration->pixels;
     const auto finish = [&](std::span<Volume> results, const FbpReport& report, const std::vector<double>& residuals,
                             Json details) {
-        for (Volume& result : results.first(settings.denoise > 0 ? results.size() : 0)) {
-            details["noise"] = denoise(device, result, result, {.strength = settings.denoise}, listener.progress);
+        if (settings.denoise > 0) {
+            for (Volume& result : results) {
+                details["noise"] = denoise(device, result, result, {.strength = settings.denoise}, listener.progress);
+            }
         }
         return ReconRecord{report, residuals, record_of(prepared, device, std::move(details), report.repaired_pixels)};
     };
