@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from benchmarks import astra_peer, plastimatch_peer, scanner_folder, tracking
+from benchmarks import astra_peer, plastimatch_peer, python_module, scanner_folder, tracking
 from benchmarks.tables import print_heading, print_row, results_of
 from benchmarks.workloads import WORKLOADS, Workload
 
@@ -149,6 +149,17 @@ class Benchmarks:
                 "denoise on 256³, an iteration", f"{run['iteration_ms']:.1f}", f"ITK: {run['itk_iteration_ms']:.0f}"
             )
 
+    def slabs(self) -> None:
+        print_heading("Slabs within 8 GB", "Side", "Orbit", "Slabs", "Scans read", "Seconds", "GUPS", "Kernel's GUPS")
+        with tempfile.TemporaryDirectory() as cache:
+            for side in (1024, 1536, 2048):
+                work = Workload((side, side, side), 266.24 / side, side * 2000 // 2048, side, side, 409.6 / side)
+                for run in self.arrays(work, "cuda", cache, ORBITS, "--streamed", "--memory", "8G"):
+                    rates = (f"{run[name]:.0f}" for name in ("whole_gups", "gups"))
+                    print_row(
+                        side, run["orbit"], run["slabs"], f"{run['scans_read']:.2f}", f"{run['ms'] / 1e3:.2f}", *rates
+                    )
+
     def preview(self, device: str, name: str) -> None:
         columns = "Orbit", "First picture, ms", "While dragging", "At rest", "New crosshair", "Dragging, corrected"
         print_heading(f"Three-slice preview of {name} on {device}", *columns)
@@ -181,12 +192,15 @@ def main() -> None:
         benchmarks.iterative("cuda", [name for name in options.gpu if name != "micro"])
         benchmarks.phases("cuda", "small")
         benchmarks.stencils("cuda")
+        benchmarks.slabs()
+        python_module.compare(options.programs, "cuda", ["small", "clinic"], 15)
     if options.cpu:
         benchmarks.cpu(options.cpu)
         benchmarks.preview("cpu", "small")
         benchmarks.iterative("cpu", ["tiny"])
         benchmarks.phases("cpu", "tiny")
         benchmarks.stencils("cpu")
+        python_module.compare(options.programs, "cpu", ["tiny", "small"], options.repeats)
     if not options.no_folder:
         benchmarks.folder(benchmarks.devices[0])
     if not options.no_tracking:

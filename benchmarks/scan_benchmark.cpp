@@ -7,8 +7,10 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "benchmarks/endless_arrays.h"
 #include "benchmarks/harness.h"
 #include "core/buffer.h"
+#include "core/memory.h"
 #include "core/numbers.h"
 #include "core/stopwatch.h"
 #include "datasets/simulated_scan.h"
@@ -38,6 +40,9 @@ struct Workload {
     int phases = 0;
     bool no_binning = false;
     bool random = false;
+    bool streamed = false;
+    std::array<int, 2> share{0, 1};
+    std::string memory;
     DeviceOptions device;
 };
 
@@ -105,28 +110,35 @@ void time_projection(const Workload& work, Device& device) {
 
 void time_fdk(const Workload& work, Device& device) {
     const PanelSize panel{.columns = work.panel[0], .rows = work.panel[1]};
-    const Buffer<float> pixels = random_views(panel, work.views);
-    const ArraySource source(panel, pixels.span());
-    Volume volume(Grid::centred(work.size, Vector3::Constant(work.spacing_mm)));
+    const Buffer<float> pixels =
+        random_views(panel, work.streamed ? std::min(work.views, RepeatedViews::kept) : work.views);
+    const ArraySource array(panel, pixels.span());
+    const RepeatedViews source(array, work.views);
+    const Grid grid = Grid::centred(work.size, Vector3::Constant(work.spacing_mm));
+    const auto sink = work.streamed ? std::unique_ptr<VolumeSink>(std::make_unique<RecentSlices>(grid))
+                                    : std::make_unique<Volume>(grid);
     // The mask would skip the corners, which peers compute.
     const FdkOptions options{.mask = false,
                              .precision = work.full_precision ? std::optional(Precision::full) : std::nullopt,
-                             .calibration = {}};
+                             .calibration = {},
+                             .share = {.index = work.share[0], .count = work.share[1]}};
 
     for (const std::string& orbit : work.orbits) {
         const ScanGeometry geometry = geometry_of(work, orbit);
         if (work.tune) {
-            device.tune(plan_fdk(geometry, volume.grid(), options), {});
+            device.tune(plan_fdk(geometry, grid, options), {});
         }
         const Stopwatch first_run;
-        const FbpReport first = fdk(device, geometry, source, volume.grid(), volume, options);
+        const FbpReport first = fdk(device, geometry, source, grid, *sink, options);
         const double first_seconds = first_run.seconds();
-        auto result = time_repeats(work.repeats, [&] {
-            return fdk(device, geometry, source, volume.grid(), volume, options).backprojection_seconds;
-        });
-        const double updates = static_cast<double>(volume.grid().voxels()) * work.views;
+        auto result = time_repeats(
+            work.repeats, [&] { return fdk(device, geometry, source, grid, *sink, options).backprojection_seconds; });
+        const double updates = static_cast<double>(grid.voxels()) * work.views / work.share[1];
         result.update({{"orbit", orbit},
                        {"gups", updates / result["kernel_ms"].get<double>() / 1e6},
+                       {"whole_gups", updates / result["ms"].get<double>() / 1e6},
+                       {"slabs", first.slabs},
+                       {"scans_read", first.scans_read},
                        {"first_ms", 1e3 * first_seconds},
                        {"compile_ms", 1e3 * first.compile_seconds},
                        {"variant", first.variant},
@@ -267,7 +279,11 @@ void declare(CLI::App& app, Workload& work) {
     app.add_option("--phases", work.phases, "4D, by fdk with McKinnon-Bates or by tv");
     app.add_flag("--no-binning", work.no_binning);
     app.add_flag("--random", work.random, "Iterate on random data instead of a simulated head");
+    app.add_flag("--streamed", work.streamed, "FDK of a scan and a volume that need not fit in memory");
+    app.add_option("--share", work.share, "INDEX,COUNT: only one rank's part of FDK")->delimiter(',');
+    app.add_option("--memory", work.memory, "Such as 8G");
     app.callback([&work] {
+        work.device.memory_limit_bytes = work.memory.empty() ? 0 : parse_memory(work.memory);
         work.device.specialise = !work.generic;
         const auto time_3d = work.method == "fdk" ? time_fdk : time_iterations;
         const auto time_volume = work.phases > 1 ? time_phases : time_3d;

@@ -12,7 +12,7 @@
 #include "workflows/flow_job.h"
 #include "workflows/info_job.h"
 #include "workflows/project_job.h"
-#include "workflows/recon_job.h"
+#include "workflows/recon_run.h"
 #include "workflows/settings_file.h"
 #include "workflows/signal_job.h"
 #include "workflows/simulate_job.h"
@@ -102,7 +102,7 @@ void add_compare(CLI::App& app) {
 }  // namespace
 
 void add_commands(CLI::App& app, Console& console) {
-    add_job<ReconSettings>(app, console, "recon", "Reconstruct a cone-beam scan", run_recon)
+    add_job<ReconSettings>(app, console, "recon", "Reconstruct a cone-beam scan", run_recon_on_ranks)
         ->footer(
             "Examples:\n"
             "  conetrack recon scanner-folder/ -o volume.nii.gz\n"
@@ -111,6 +111,7 @@ void add_commands(CLI::App& app, Console& console) {
             "  conetrack recon images/ --sad 300 --sdd 450 --pitch 0.2 --arc 360 -o volume.mha\n"
             "  conetrack recon few-views/ --method tv -o volume.nii\n"
             "  conetrack recon free-breathing/ --phases 10 -o phases.nii --mip mip.nii\n"
+            "  mpirun -n 4 --bind-to none conetrack recon large-scan/ --memory 8G -o volume.mha\n"
             "  conetrack recon --settings volume.mha.json --filter hann -o smooth.mha");
     add_job<TrackSettings>(app, console, "track", "Track a tumour in fluoroscopy", run_track)
         ->footer(

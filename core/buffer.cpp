@@ -17,7 +17,7 @@ std::unique_ptr<void, UnmapPages> map_pages(std::size_t bytes) {
     }
     void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED) {
-        throw LimitError(fmt::format("out of memory while asking for {:.2f} GB", static_cast<double>(bytes) / 1e9));
+        throw OutOfMemory(fmt::format("out of memory while asking for {:.2f} GB", static_cast<double>(bytes) / 1e9));
     }
     madvise(pages, bytes, MADV_HUGEPAGE);
     return {pages, UnmapPages{bytes}};

@@ -12,7 +12,7 @@ struct UnmapPages {
     void operator()(void* pages) const;
 };
 
-/// Zeroed pages, huge where the system allows. Throws LimitError if memory is short.
+/// Zeroed pages, huge where the system allows. Throws OutOfMemory if memory is short.
 std::unique_ptr<void, UnmapPages> map_pages(std::size_t bytes);
 
 /// A large, page-aligned array of zeros. Unlike std::vector it touches no page, so threads can share that cost.

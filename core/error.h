@@ -36,6 +36,12 @@ public:
     using Error::Error;
 };
 
+/// An allocation failed, on the host or on a GPU. A smaller one may succeed.
+class OutOfMemory : public LimitError {
+public:
+    using LimitError::LimitError;
+};
+
 /// A GPU, or a library that is loaded at run time, is missing or has failed.
 class DeviceError : public Error {
 public:

@@ -75,6 +75,20 @@ PanelLayout PanelLayout::centred(PanelSize size, double pitch_mm) {
     return centred(size, pitch_mm * Matrix2::Identity());
 }
 
+ConeVector cone_vector_of(const ViewGeometry& view, PanelSize panel) {
+    ConeVector vector;
+    vector << view.source_mm, view.pixel_mm(panel.centre_px()), view.column_step_mm, view.row_step_mm;
+    return vector;
+}
+
+ViewGeometry view_of(const ConeVector& vector, PanelSize panel) {
+    const ViewGeometry centred{.source_mm = vector.segment<3>(0),
+                               .first_pixel_mm = vector.segment<3>(3),
+                               .column_step_mm = vector.segment<3>(6),
+                               .row_step_mm = vector.segment<3>(9)};
+    return centred.resampled(-panel.centre_px(), Matrix2::Identity());
+}
+
 Matrix3 lps_from_iec() {
     return Matrix3{{1, 0, 0}, {0, 0, -1}, {0, 1, 0}};
 }

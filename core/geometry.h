@@ -57,6 +57,12 @@ struct ScanGeometry {
     void validate() const;
 };
 
+/// ASTRA's cone_vec: the source, the panel's centre, and the steps to the next column and row.
+using ConeVector = Eigen::Matrix<double, 12, 1>;
+
+ConeVector cone_vector_of(const ViewGeometry& view, PanelSize panel);
+ViewGeometry view_of(const ConeVector& vector, PanelSize panel);
+
 /// The nine numbers by which RTK describes a view. See docs/geometry.md.
 struct GantryPose {
     double source_to_axis_mm = 0;

@@ -21,6 +21,8 @@ struct Grid {
 
     [[nodiscard]] std::size_t slice_voxels() const { return static_cast<std::size_t>(size[0]) * size[1]; }
     [[nodiscard]] std::size_t voxels() const { return slice_voxels() * size[2]; }
+    [[nodiscard]] std::size_t slice_bytes() const { return slice_voxels() * sizeof(float); }
+    [[nodiscard]] std::size_t bytes() const { return voxels() * sizeof(float); }
     [[nodiscard]] Vector3 position_mm(const Vector3& index) const;
     [[nodiscard]] Vector3 index_of(const Vector3& point_mm) const;
     [[nodiscard]] Vector3 centre_mm() const;

@@ -1,12 +1,11 @@
 #include "core/limits.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
 
 #include "core/error.h"
+#include "core/memory.h"
 
 namespace conetrack {
 
@@ -20,17 +19,11 @@ void check_scan_size(std::int64_t columns, std::int64_t rows, std::int64_t views
     }
 }
 
-std::size_t host_memory_bytes() {
-    const auto physical = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-    std::size_t group_limit = 0;
-    return std::ifstream("/sys/fs/cgroup/memory.max") >> group_limit ? std::min(physical, group_limit) : physical;
-}
-
 void check_host_memory(double bytes, std::string_view purpose) {
-    const auto available = static_cast<double>(host_memory_bytes());
-    if (bytes > available) {
-        throw LimitError(fmt::format("{} needs {:.1f} GB of memory, but this machine has {:.1f} GB", purpose,
-                                     bytes / 1e9, available / 1e9));
+    const auto total = static_cast<double>(HostMemory::read().total_bytes);
+    if (bytes > total) {
+        throw LimitError(fmt::format("{} needs {} of memory, but this machine has {}", purpose, memory_text(bytes),
+                                     memory_text(total)));
     }
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <string_view>
 
@@ -12,9 +11,6 @@ inline constexpr int max_grid_side = 16384;
 
 /// Throws LimitError unless the panel and the number of views are within the limits above.
 void check_scan_size(std::int64_t columns, std::int64_t rows, std::int64_t views);
-
-/// The machine's memory, or the limit of this process's control group if that is lower.
-std::size_t host_memory_bytes();
 
 /// Throws LimitError, naming `purpose`, if `bytes` cannot fit in the machine's memory.
 void check_host_memory(double bytes, std::string_view purpose);

@@ -14,11 +14,11 @@ namespace conetrack {
 
 namespace fs = std::filesystem;
 
-namespace {
-
-[[noreturn]] void throw_unwritable(const fs::path& file, int error_number) {
+void throw_unwritable(const fs::path& file, int error_number) {
     throw FileError(file, "cannot be written: " + std::generic_category().message(error_number));
 }
+
+namespace {
 
 void write_to(const fs::path& file, std::string_view content, const fs::path& destination) {
     std::ofstream stream(file, std::ios::binary);
@@ -49,14 +49,6 @@ PendingFile::PendingFile(fs::path destination, Kind kind) : destination_(std::mo
 PendingFile::~PendingFile() {
     std::error_code ignored;
     fs::remove_all(folder_, ignored);
-}
-
-std::uintmax_t PendingFile::bytes_written() const {
-    std::uintmax_t total = 0;
-    for (const auto& entry : fs::directory_iterator(folder_)) {
-        total += entry.file_size();
-    }
-    return total;
 }
 
 void PendingFile::write(std::string_view content) const {

@@ -28,9 +28,6 @@ public:
     /// Where to write.
     [[nodiscard]] std::filesystem::path path() const { return folder_ / destination_.filename(); }
 
-    /// The total size of the file and its companions.
-    [[nodiscard]] std::uintmax_t bytes_written() const;
-
     void write(std::string_view content) const;
 
     /// One file of a folder. Several threads may call it at once.
@@ -44,6 +41,9 @@ private:
     std::filesystem::path destination_;
     std::filesystem::path folder_;
 };
+
+/// Throws FileError, with the system's words for that errno.
+[[noreturn]] void throw_unwritable(const std::filesystem::path& file, int error_number);
 
 /// Replaces `destination` with `content` in one step.
 void write_file(const std::filesystem::path& destination, std::string_view content);

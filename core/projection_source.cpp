@@ -10,6 +10,23 @@
 
 namespace conetrack {
 
+void ProjectionSource::read_rows(int view, std::span<const RowRange> ranges, std::span<std::byte> pixels) const {
+    const StackShape stored = shape();
+    Eigen::ArrayX<std::uint8_t> whole(stored.view_bytes());
+    const auto bytes = std::as_writable_bytes(std::span(whole.data(), whole.size()));
+    read_view(view, bytes);
+    ArraySource(stored.panel, stored.pixel_type, bytes).read_rows(0, ranges, pixels);
+}
+
+void ProjectionSource::check_usable(int view, std::size_t unusable_pixels) const {
+    const std::size_t pixels = shape().panel.pixels();
+    if (10 * unusable_pixels > 9 * pixels) {
+        throw FileError(view_name(view),
+                        fmt::format("{} of {} pixels are NaN, infinite, or intensities at or below the dark level",
+                                    unusable_pixels, pixels));
+    }
+}
+
 std::string ProjectionSource::view_name(int view) const {
     return fmt::format("view {}", view);
 }
@@ -53,6 +70,14 @@ ArraySource::ArraySource(PanelSize panel, PixelType type, std::span<const std::b
 
 void ArraySource::read_view(int view, std::span<std::byte> pixels) const {
     std::ranges::copy(bytes_.subspan(view * shape_.view_bytes(), shape_.view_bytes()), pixels.begin());
+}
+
+void ArraySource::read_rows(int view, std::span<const RowRange> ranges, std::span<std::byte> pixels) const {
+    auto next = pixels.begin();
+    for (const auto [first, count] : ranges) {
+        const std::size_t offset = view * shape_.view_bytes() + first * shape_.row_bytes();
+        next = std::ranges::copy(bytes_.subspan(offset, count * shape_.row_bytes()), next).out;
+    }
 }
 
 }  // namespace conetrack

@@ -18,9 +18,16 @@ struct StackShape {
     int views = 0;
     PixelType pixel_type = PixelType::float32;
 
-    [[nodiscard]] std::size_t view_bytes() const {
-        return panel.pixels() * (pixel_type == PixelType::uint16 ? sizeof(std::uint16_t) : sizeof(float));
+    [[nodiscard]] std::size_t pixel_bytes() const {
+        return pixel_type == PixelType::uint16 ? sizeof(std::uint16_t) : sizeof(float);
     }
+    [[nodiscard]] std::size_t row_bytes() const { return panel.columns * pixel_bytes(); }
+    [[nodiscard]] std::size_t view_bytes() const { return panel.rows * row_bytes(); }
+};
+
+struct RowRange {
+    int first;
+    int count;
 };
 
 /// Gives projections on demand, in any order, to several threads at once.
@@ -32,6 +39,15 @@ public:
 
     /// Fills `pixels`, which has `shape().view_bytes()` bytes, row by row.
     virtual void read_view(int view, std::span<std::byte> pixels) const = 0;
+
+    /// Fills `pixels` with some of a view's rows. Unless a source can do better, it reads them all.
+    virtual void read_rows(int view, std::span<const RowRange> ranges, std::span<std::byte> pixels) const;
+
+    /// The memory that it has taken for pixels.
+    [[nodiscard]] virtual std::size_t held_bytes() const { return 0; }
+
+    /// Throws FileError, naming the view, if too many of its pixels are unusable to repair them.
+    virtual void check_usable(int view, std::size_t unusable_pixels) const;
 
     /// What an error message calls this view: its file, where it has one.
     [[nodiscard]] virtual std::string view_name(int view) const;
@@ -45,13 +61,13 @@ class ArraySource final : public ProjectionSource {
 public:
     ArraySource(PanelSize panel, std::span<const float> pixels);
     ArraySource(PanelSize panel, std::span<const std::uint16_t> pixels);
+    ArraySource(PanelSize panel, PixelType type, std::span<const std::byte> bytes);
 
     [[nodiscard]] StackShape shape() const override { return shape_; }
     void read_view(int view, std::span<std::byte> pixels) const override;
+    void read_rows(int view, std::span<const RowRange> ranges, std::span<std::byte> pixels) const override;
 
 private:
-    ArraySource(PanelSize panel, PixelType type, std::span<const std::byte> bytes);
-
     StackShape shape_;
     std::span<const std::byte> bytes_;
 };

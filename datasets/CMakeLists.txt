@@ -3,6 +3,7 @@ find_package(ITK 5.4 REQUIRED COMPONENTS
 find_package(ICU REQUIRED COMPONENTS uc)
 find_package(PNG REQUIRED)
 find_package(pugixml REQUIRED)
+find_package(TIFF REQUIRED)
 find_package(ZLIB REQUIRED)
 find_path(FFMPEG_INCLUDE_DIR libavformat/avformat.h REQUIRED)  # Its libraries are opened on first use.
 
@@ -30,7 +31,9 @@ conetrack_library(datasets
   ini_file.cpp
   itk_io.cpp
   number_table.cpp
+  plain_views.cpp
   planning_files.cpp
+  raw_volume.cpp
   rtk_geometry.cpp
   scanners/dicom_rotation.cpp
   scanners/nikon.cpp
@@ -43,12 +46,15 @@ conetrack_library(datasets
   scanners/xvi.cpp
   sequence.cpp
   slice_picture.cpp
+  stack_file.cpp
   stored_bytes.cpp
   text_file.cpp
+  tiff_pages.cpp
   video.cpp
   volume_file.cpp
+  volume_writer.cpp
   xml_file.cpp)
 target_include_directories(conetrack_datasets SYSTEM PRIVATE ${ITK_INCLUDE_DIRS} ${FFMPEG_INCLUDE_DIR})
 target_link_libraries(conetrack_datasets PUBLIC conetrack::simulation
-  PRIVATE ${ITK_LIBRARIES} ICU::uc PNG::PNG pugixml::pugixml TBB::tbb ZLIB::ZLIB)
+  PRIVATE ${ITK_LIBRARIES} ICU::uc PNG::PNG pugixml::pugixml TBB::tbb TIFF::TIFF ZLIB::ZLIB)
 target_compile_definitions(conetrack_datasets PRIVATE ZLIB_CONST)

@@ -143,9 +143,10 @@ std::string encoded(const Elements& elements) {
     return std::move(bytes).str();
 }
 
-auto slice_values(const Volume& volume, int z) {
-    const auto count = static_cast<Eigen::Index>(volume.grid().slice_voxels());
-    return Eigen::Map<const Eigen::ArrayXf>(volume.values().data() + z * count, count);
+auto slice_values(const VolumeSource& volume, int z, Eigen::ArrayXf& room) {
+    room.resize(static_cast<Eigen::Index>(volume.grid().slice_voxels()));
+    return Eigen::Map<const Eigen::ArrayXf>(volume.read_slice(z, std::span(room.data(), room.size())).data(),
+                                            room.size());
 }
 
 }  // namespace
@@ -169,10 +170,13 @@ void check_series_can_replace(const fs::path& folder) {
     }
 }
 
-void write_dicom_series(const Volume& volume, const SeriesOrigin& origin, const PendingFile& folder) {
+void write_dicom_series(const VolumeSource& volume, const SeriesOrigin& origin, const PendingFile& folder) {
     const Grid& grid = volume.grid();
     std::vector<float> peaks(grid.size[2]);
-    tbb::parallel_for(0, grid.size[2], [&](int z) { peaks[z] = slice_values(volume, z).abs().maxCoeff(); });
+    tbb::parallel_for(0, grid.size[2], [&](int z) {
+        Eigen::ArrayXf room;
+        peaks[z] = slice_values(volume, z, room).abs().maxCoeff();
+    });
     const float slope = std::max(std::ceil(std::ranges::max(peaks) / 32767), 1.0F);
     const Elements common = series_elements(grid, origin, slope);
     // A frame of reference that is kept has an origin of its own.
@@ -181,7 +185,8 @@ void write_dicom_series(const Volume& volume, const SeriesOrigin& origin, const 
     const Vector3 isocentre_mm = stated.size() == 3 ? Vector3(stated.data()) : Vector3::Zero();
 
     tbb::parallel_for(0, grid.size[2], [&](int z) {
-        const Eigen::ArrayX<std::int16_t> pixels = (slice_values(volume, z) / slope).rint().cast<std::int16_t>();
+        Eigen::ArrayXf room;
+        const Eigen::ArrayX<std::int16_t> pixels = (slice_values(volume, z, room) / slope).rint().cast<std::int16_t>();
         const Vector3 corner_mm = isocentre_mm + grid.position_mm(Vector3(0, 0, z));
         Elements elements = common;
         elements[sop_instance] = new_uid();

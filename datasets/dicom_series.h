@@ -23,6 +23,6 @@ void check_series_can_replace(const std::filesystem::path& folder);
 
 /// Writes one CT image for each slice of a volume in HU and LPS, on the threads of the current oneTBB arena.
 /// The caller commits the folder.
-void write_dicom_series(const Volume& volume, const SeriesOrigin& origin, const PendingFile& folder);
+void write_dicom_series(const VolumeSource& volume, const SeriesOrigin& origin, const PendingFile& folder);
 
 }  // namespace conetrack

@@ -112,11 +112,7 @@ ScanGeometry GeometryRows::geometry(const PanelLayout& layout, bool has_pitch) c
     ScanGeometry result{.panel = layout.size, .views = {}};
     if (are_vectors_) {
         for (const Row& row : rows_) {
-            const ViewGeometry centred{.source_mm = Vector3(row.data()),
-                                       .first_pixel_mm = Vector3(&row[3]),
-                                       .column_step_mm = Vector3(&row[6]),
-                                       .row_step_mm = Vector3(&row[9])};
-            result.views.push_back(centred.resampled(-layout.size.centre_px(), Matrix2::Identity()));
+            result.views.push_back(view_of(ConeVector(row.data()), layout.size));
         }
     } else {
         result = from_matrices(layout, has_pitch);
@@ -169,8 +165,7 @@ ScanGeometry GeometryRows::from_matrices(const PanelLayout& layout, bool has_pit
 std::string cone_vec_text(const ScanGeometry& geometry) {
     std::string text;
     for (const ViewGeometry& view : geometry.views) {
-        Eigen::Matrix<double, 12, 1> row;
-        row << view.source_mm, view.pixel_mm(geometry.panel.centre_px()), view.column_step_mm, view.row_step_mm;
+        const ConeVector row = cone_vector_of(view, geometry.panel);
         text += fmt::format("{:.12g}\n", fmt::join(row, " "));
     }
     return text;

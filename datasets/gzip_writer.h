@@ -1,13 +1,19 @@
 #pragma once
 
+#include <Eigen/Core>
 #include <cstddef>
-#include <filesystem>
+#include <functional>
 #include <span>
+#include <string_view>
+
+#include "core/pending_file.h"
 
 namespace conetrack {
 
-/// Writes `header` and `body` as one gzip stream, compressed on the threads of the current oneTBB arena.
-/// Returns false, with errno set, if the file could not be written.
-bool write_gzip(const std::filesystem::path& file, std::span<const std::byte> header, std::span<const std::byte> body);
+/// Gives one piece of a body. It may put the bytes in `room`, and is called on several threads at once.
+using PieceReader = std::function<std::span<const std::byte>(std::size_t piece, Eigen::ArrayXf& room)>;
+
+/// Writes a header and a body as one gzip stream, compressed on the threads of the current oneTBB arena.
+void write_gzip(const PendingFile& file, std::string_view header, std::size_t pieces, const PieceReader& read);
 
 }  // namespace conetrack

@@ -29,7 +29,7 @@ namespace {
 
 /// Grey pictures are often saved with three equal channels, or with transparency.
 template <class Stored, class Pixel>
-void convert(const fs::path& file, const std::byte* stored, std::size_t channels, std::span<Pixel> pixels) {
+void convert_from(const fs::path& file, const std::byte* stored, std::size_t channels, std::span<Pixel> pixels) {
     const auto* values = reinterpret_cast<const Stored*>(stored);
     for (Pixel& pixel : pixels) {
         if (channels >= 3 && (values[0] != values[1] || values[0] != values[2])) {
@@ -47,7 +47,7 @@ void convert_any(const fs::path& file, const itk::ImageIOBase& io, const std::by
     const auto attempt = [&]<class Type>() {
         const bool matches = io.GetComponentType() == itk::ImageIOBase::MapPixelType<Type>::CType;
         if (matches) {
-            convert<Type>(file, stored, io.GetNumberOfComponents(), pixels);
+            convert_from<Type>(file, stored, io.GetNumberOfComponents(), pixels);
         }
         return matches;
     };
@@ -168,8 +168,7 @@ void ImageFile::read(int first, int count, PixelType type, std::span<std::byte> 
     io.SetIORegion(region);
 
     with_itk_errors(file_, "is cut short or damaged", [&] {
-        const auto wanted = type == PixelType::uint16 ? itk::IOComponentEnum::USHORT : itk::IOComponentEnum::FLOAT;
-        if (io.GetComponentType() == wanted && io.GetNumberOfComponents() == 1) {
+        if (is_stored_as(type)) {
             itk_read(io, pixels.first(count * shape_.panel.pixels() * io.GetComponentSize()));
             return;
         }
@@ -178,13 +177,32 @@ void ImageFile::read(int first, int count, PixelType type, std::span<std::byte> 
         check_host_memory(static_cast<double>(stored_bytes + pixels.size()), "reading it");
         Buffer<std::byte> stored(stored_bytes);
         itk_read(io, stored.span());
-        if (type == PixelType::uint16) {
-            convert_any<std::uint16_t, unsigned char, unsigned short>(file_, io, stored.data(), pixels);
-        } else {
-            convert_any<float, signed char, unsigned char, short, unsigned short, int, unsigned, long, unsigned long,
-                        long long, unsigned long long, float, double>(file_, io, stored.data(), pixels);
-        }
+        convert(stored.data(), type, pixels);
     });
+}
+
+std::optional<PlainViews> ImageFile::plain_views() const {
+    std::optional<PlainViews> views;
+    with_itk_errors(file_, "has a damaged header", [&] { views = PlainViews::find(*reader_->io, data_file()); });
+    return views;
+}
+
+std::size_t ImageFile::stored_pixel_bytes() const {
+    return reader_->io->GetComponentSize();
+}
+
+bool ImageFile::is_stored_as(PixelType type) const {
+    const auto wanted = type == PixelType::uint16 ? itk::IOComponentEnum::USHORT : itk::IOComponentEnum::FLOAT;
+    return reader_->io->GetComponentType() == wanted && reader_->io->GetNumberOfComponents() == 1;
+}
+
+void ImageFile::convert(const std::byte* stored, PixelType type, std::span<std::byte> pixels) const {
+    if (type == PixelType::uint16) {
+        convert_any<std::uint16_t, unsigned char, unsigned short>(file_, *reader_->io, stored, pixels);
+    } else {
+        convert_any<float, signed char, unsigned char, short, unsigned short, int, unsigned, long, unsigned long,
+                    long long, unsigned long long, float, double>(file_, *reader_->io, stored, pixels);
+    }
 }
 
 }  // namespace conetrack

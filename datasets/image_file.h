@@ -8,6 +8,7 @@
 
 #include "core/grid.h"
 #include "core/projection_source.h"
+#include "datasets/plain_views.h"
 
 namespace conetrack {
 
@@ -41,6 +42,14 @@ public:
 
     /// `count` must be all slices unless `reads_single_slices()`.
     void read(int first, int count, PixelType type, std::span<std::byte> pixels) const;
+
+    /// Where its slices can be read without ITK, if anywhere.
+    [[nodiscard]] std::optional<PlainViews> plain_views() const;
+
+    // For such pixels. Any thread may call these.
+    [[nodiscard]] std::size_t stored_pixel_bytes() const;
+    [[nodiscard]] bool is_stored_as(PixelType type) const;
+    void convert(const std::byte* stored, PixelType type, std::span<std::byte> pixels) const;
 
 private:
     struct Reader;

@@ -6,12 +6,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/buffer.h"
 #include "core/error.h"
-#include "core/limits.h"
 #include "datasets/file_names.h"
 #include "datasets/frames/frame_stack.h"
-#include "datasets/image_file.h"
+#include "datasets/stack_file.h"
 
 namespace conetrack {
 
@@ -50,45 +48,6 @@ private:
     std::vector<fs::path> files_;
     StackShape shape_;
     std::string stored_type_;
-};
-
-/// Reads views as they are asked for where the format allows it, and otherwise the whole file at once.
-class FileSource final : public ProjectionSource {
-public:
-    FileSource(fs::path file, const ImageFile& image) : file_(std::move(file)), shape_(image.shape()) {
-        if (image.reads_single_slices()) {
-            // A file that is cut short fails now, not at the end of the job.
-            Buffer<std::byte> last(shape_.view_bytes());
-            image.read(shape_.views - 1, 1, shape_.pixel_type, last.span());
-            return;
-        }
-        const std::size_t bytes = shape_.views * shape_.view_bytes();
-        check_host_memory(static_cast<double>(bytes), file_.string() + ": reading it whole");
-        whole_ = Buffer<std::byte>(bytes);
-        image.read(0, shape_.views, shape_.pixel_type, whole_.span());
-    }
-
-    [[nodiscard]] StackShape shape() const override { return shape_; }
-    [[nodiscard]] std::string view_name(int view) const override {
-        return fmt::format("{}, view {}", file_.string(), view);
-    }
-
-    void read_view(int view, std::span<std::byte> pixels) const override {
-        if (whole_.size() != 0) {
-            std::ranges::copy(whole_.span().subspan(view * pixels.size(), pixels.size()), pixels.begin());
-            return;
-        }
-        const ImageFile image(file_);
-        if (image.shape().panel != shape_.panel || image.shape().views != shape_.views) {
-            throw FileError(file_, "changed while it was being read");
-        }
-        image.read(view, 1, shape_.pixel_type, pixels);
-    }
-
-private:
-    fs::path file_;
-    StackShape shape_;
-    Buffer<std::byte> whole_;
 };
 
 ImageSeries find_images(const fs::path& folder) {
@@ -137,7 +96,7 @@ ImageStack stack_of(ImageSeries series) {
         stack.grid = first.grid();
     }
     if (files.size() == 1) {
-        stack.source = std::make_unique<FileSource>(files.front(), first);
+        stack.source = open_stack_file(files.front(), first);
     } else {
         stack.source = std::make_unique<FolderSource>(files, first);
     }

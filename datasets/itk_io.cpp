@@ -50,6 +50,8 @@ void check_length(const std::filesystem::path& file, std::size_t bytes) {
     read_stored_bytes(file, bytes - 1, last);
 }
 
+constexpr std::int32_t nifti_header_bytes = 348;
+
 double nifti_field(const itk::ImageIOBase& io, const std::string& name) {
     std::string text = "0";
     itk::ExposeMetaData(io.GetMetaDataDictionary(), name, text);
@@ -61,12 +63,8 @@ void read_nifti(itk::ImageIOBase& io, std::span<std::byte> pixels) {
     if (!has_ending(file, {".nii", ".nii.gz"})) {
         throw FileError(file, "is in the two-file Analyze form; save it as .nii");
     }
-    constexpr std::int32_t header_bytes = 348;
-    std::int32_t first_field = 0;
-    read_stored_bytes(file, 0, std::as_writable_bytes(std::span(&first_field, 1)));
-    const auto offset = static_cast<std::size_t>(std::clamp(nifti_field(io, "vox_offset"), header_bytes + 4.0, 1e12));
-    const double slope = nifti_field(io, "scl_slope");
-    if (first_field == header_bytes && (slope == 0 || slope == 1) && nifti_field(io, "scl_inter") == 0) {
+    const std::size_t offset = nifti_offset(io);
+    if (is_plain_nifti(io)) {
         read_stored_bytes(file, offset, pixels);
         return;
     }
@@ -75,6 +73,17 @@ void read_nifti(itk::ImageIOBase& io, std::span<std::byte> pixels) {
 }
 
 }  // namespace
+
+std::size_t nifti_offset(const itk::ImageIOBase& io) {
+    return static_cast<std::size_t>(std::clamp(nifti_field(io, "vox_offset"), nifti_header_bytes + 4.0, 1e12));
+}
+
+bool is_plain_nifti(const itk::ImageIOBase& io) {
+    std::int32_t first_field = 0;
+    read_stored_bytes(io.GetFileName(), 0, std::as_writable_bytes(std::span(&first_field, 1)));
+    const double slope = nifti_field(io, "scl_slope");
+    return first_field == nifti_header_bytes && (slope == 0 || slope == 1) && nifti_field(io, "scl_inter") == 0;
+}
 
 itk::ImageIOBase::Pointer itk_reader_for(const std::filesystem::path& file) {
     const auto io =

@@ -7,6 +7,6 @@ namespace conetrack {
 
 /// Writes a PNG of the middle axial, coronal and sagittal slices of an LPS volume, side by side, to scale, and as
 /// radiologists view them. The caller commits the file.
-void write_slice_picture(const Volume& volume, const PendingFile& file);
+void write_slice_picture(const VolumeSource& volume, const PendingFile& file);
 
 }  // namespace conetrack

@@ -18,6 +18,7 @@ add_custom_command(
 conetrack_library(kernels
   ${embedded}
   device.cpp
+  device_team.cpp
   backprojection/backprojection_plan.cpp
   backprojection/backprojection_simd.cpp
   backprojection/cpu_backprojector.cpp
@@ -42,17 +43,24 @@ conetrack_library(kernels
   cuda/driver.cpp
   cuda/fft_plan.cpp
   cuda/gpu.cpp
+  cuda/gpu_arrays.cpp
   cuda/staging.cpp
   cuda/stream.cpp
   cuda/trial.cpp
+  fbp/band_source.cpp
   fbp/cpu_fbp.cpp
   fbp/cuda_fbp.cpp
   fbp/cuda_fbp_tuning.cpp
+  fbp/fbp_plan.cpp
+  fbp/slab_rows.cpp
+  fbp/slabs.cpp
   image/image_simd.cpp
   line_integrals/cuda_line_integrals.cpp
   line_integrals/line_integrals.cpp
   line_integrals/line_integrals_simd.cpp
+  projection/cpu_adjoint.cpp
   projection/cpu_projector.cpp
+  projection/cuda_adjoint.cpp
   projection/cuda_projector.cpp
   projection/projection.cpp
   rebinning/cpu_rebinning.cpp

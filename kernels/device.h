@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -24,11 +25,12 @@ namespace conetrack {
 std::filesystem::path default_cache_folder();
 
 struct DeviceOptions {
-    std::string name = "auto";                                    ///< auto, cpu, cpu:TARGET, cuda or cuda:N.
+    std::string name = "auto";                                    ///< See `open_device`.
     int threads = 0;                                              ///< 0 for every core.
     std::filesystem::path cache_folder = default_cache_folder();  ///< Empty to keep nothing on disk.
     bool specialise = true;                                       ///< False builds the generic form of each GPU kernel.
-    std::size_t memory_limit_bytes = 0;  ///< For working memory. 0 takes it from what the device has.
+    std::size_t memory_limit_bytes = 0;  ///< On the host, and on each GPU. 0 takes it from what is free.
+    Share machine{};                     ///< Where several processes share this one's memory and GPUs.
 };
 
 struct DeviceInfo {
@@ -59,6 +61,15 @@ public:
     /// The working memory that a job may take now, in bytes.
     [[nodiscard]] virtual std::size_t memory_budget() = 0;
 
+    /// The memory that the caller keeps on the host during jobs, which counts towards the limit.
+    virtual void hold_on_host(std::size_t bytes) { held_bytes_ = bytes; }
+
+    /// What is left on the host for a job, of the limit or of the free memory.
+    [[nodiscard]] std::size_t host_budget() const;
+
+    /// Throws LimitError, naming `purpose` and the whole need, unless this many more bytes fit on the host.
+    void check_host_room(double bytes, std::string_view purpose) const;
+
     [[nodiscard]] virtual Pace pace() const = 0;
 
     /// Streams the views through calibration, filter and backprojection, and then the volume to the sink.
@@ -73,8 +84,12 @@ public:
                                                              const Progress& progress) = 0;
 
     /// Line integrals by Joseph's method, with a slice of `stack` for each view. Outside the volume there is nothing.
-    virtual ProjectionReport project(const Volume& volume, const ScanGeometry& geometry, VolumeSink& stack,
+    virtual ProjectionReport project(const VolumeSource& volume, const ScanGeometry& geometry, VolumeSink& stack,
                                      const Progress& progress) = 0;
+
+    /// The exact adjoint of this device's `project`, for float32 views.
+    virtual ProjectionReport backproject(const ProjectionSource& views, const ScanGeometry& geometry, const Grid& grid,
+                                         VolumeSink& sink, const Progress& progress) = 0;
 
     /// Finds and stores the fastest parameters of `project`.
     virtual std::vector<TuningResult> tune_projection(const Grid& grid, const ScanGeometry& geometry,
@@ -104,13 +119,18 @@ public:
     }
 
 protected:
-    Device(SimdTarget host_target, int threads);
+    Device(SimdTarget host_target, const DeviceOptions& options);
 
     [[nodiscard]] SimdTarget host_target() const { return host_target_; }
+    [[nodiscard]] std::size_t memory_limit_bytes() const { return memory_limit_bytes_; }
+    [[nodiscard]] std::size_t held_bytes() const { return held_bytes_; }
 
 private:
     SimdTarget host_target_;
     tbb::task_arena threads_;
+    std::size_t memory_limit_bytes_;
+    int processes_;
+    std::size_t held_bytes_ = 0;
 };
 
 struct OpenedDevice {
@@ -118,7 +138,9 @@ struct OpenedDevice {
     std::string why_no_gpu;  ///< Set when "auto" had to take the CPU.
 };
 
-/// Throws SettingError for a name that means nothing, and DeviceError for a device that cannot be used.
+/// A name is auto, cpu, cpu:TARGET, cuda, cuda:N, cuda:all, or several of them with commas between, which then share
+/// the slabs of FDK. Throws SettingError for a name that means nothing, and DeviceError for a device that cannot be
+/// used.
 OpenedDevice open_device(const DeviceOptions& options);
 
 struct DeviceList {

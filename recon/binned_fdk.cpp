@@ -6,7 +6,6 @@
 #include <atomic>
 #include <cmath>
 
-#include "core/limits.h"
 #include "kernels/cpu/parallel.h"
 #include "kernels/views/cpu_view_reader.h"
 #include "recon/denoise.h"
@@ -30,7 +29,6 @@ public:
     KeptViews(const ProjectionSource& source, const FbpPlan& plan, const Sampling& sampling, const Progress& progress)
         : panel_(sampling.panel(source.shape().panel)) {
         const auto [stored, views, pixel_type] = source.shape();
-        check_host_memory(static_cast<double>(sizeof(float) * panel_.pixels()) * views, "keeping the scan's views");
         values_ = Buffer<float>(panel_.pixels() * views);
         tbb::enumerable_thread_specific<CpuViewReader> readers(
             [&] { return CpuViewReader(fastest_simd_target(), plan.calibration, plan.correction, source, 0); });
@@ -104,7 +102,7 @@ Volume still_estimate(Device& device, const ScanGeometry& geometry, const Uprigh
             static_cast<int>(std::ceil(grid.size.at(axis) * grid.spacing_mm[axis] / spacing_mm[axis]));
     }
     const Domain domain = Domain::around(lattice, scan, coverage.radius_mm, coverage.radius_mm, true);
-    check_host_memory(3.0 * sizeof(float) * static_cast<double>(domain.grid.voxels()), "the still estimate");
+    device.check_host_room(3.0 * sizeof(float) * static_cast<double>(domain.grid.voxels()), "the still estimate");
     Volume still = first_estimate(device, geometry, source, domain, options, progress.part(stage, 0.2, 0.35));
     const double material = Survey::of(scan, coverage, source, options, spacing_mm.x()).attenuation_per_mm;
     // Diffusion then reaches about 7 mm, or with fine voxels as far as is affordable.
@@ -143,6 +141,10 @@ FbpReport binned_fdk(Device& device, const ScanGeometry& geometry, const Project
     const FbpPlan stored = plan_fdk(geometry, grid, options.fdk);
     return device.with_threads([&] {
         const Sampling sampling = sampling_for(geometry, grid, options.binned);
+        device.check_host_room(
+            static_cast<double>(sizeof(float) * sampling.panel(geometry.panel).pixels() * geometry.views.size() +
+                                (options.mckinnon_bates ? 3 * grid.bytes() : 0)),
+            "a reconstruction of these phases");
         KeptViews kept(source, stored, sampling, progress.part(stage, 0, 0.2));
         const ArraySource views = kept.source();
         const ScanGeometry coarse = sampling.geometry(geometry);

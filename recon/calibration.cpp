@@ -212,7 +212,7 @@ Calibration ViewSample::calibrate(const DetectorResponse& response, const ScanGe
             unusable += is_dead(first.line_integral(column, row)) ? 1 : 0;
         }
     }
-    check_usable(*source_, 0, unusable);
+    source_->check_usable(0, unusable);
 
     // A bead at the isocentre stays on one pixel, and is not a fault.
     const Vector2 isocentre = geometry.views[0].project(Vector3::Zero());

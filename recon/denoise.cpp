@@ -33,7 +33,15 @@ Diffusion diffusion_for(const Vector3& spacing_mm, double edge, double fidelity)
             .fidelity = static_cast<float>(fidelity)};
 }
 
+void check_room(const Workspace& space, const Grid& grid) {
+    space.check_room(3 * bytes_of(grid.size), fmt::format("denoising {} voxels", fmt::join(grid.size, " x ")));
+}
+
 }  // namespace
+
+void check_room_to_denoise(Device& device, const Grid& grid) {
+    check_room(*device.workspace(), grid);
+}
 
 // A scanner's noise is alike in neighbouring voxels, so the differences are between voxels two apart.
 double measure_noise(const Volume& volume) {
@@ -74,7 +82,7 @@ double denoise(Device& device, const Volume& volume, VolumeSink& sink, const Den
     return device.with_threads([&] {
         const Grid& grid = volume.grid();
         const auto space = device.workspace();
-        space->check_room(3 * bytes_of(grid.size), fmt::format("denoising {} voxels", fmt::join(grid.size, " x ")));
+        check_room(*space, grid);
         const double noise = options.noise ? *options.noise : measure_noise(volume);
         const double edge = 8 * options.strength * noise;
         const Field data = space->allocate(grid.size);
@@ -97,7 +105,7 @@ double denoise(Device& device, const Volume& volume, VolumeSink& sink, const Den
 std::optional<TuningResult> tune_denoising(Device& device, const Grid& grid, const Progress& progress) {
     return device.with_threads([&] {
         const auto space = device.workspace();
-        space->check_room(3 * bytes_of(grid.size), "tuning the denoiser");
+        check_room(*space, grid);
         return space->tune(AnyStencil(diffusion_for(grid.spacing_mm, 1, 0.1)), grid.size, {}, progress);
     });
 }

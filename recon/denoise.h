@@ -17,6 +17,9 @@ struct DenoiseOptions {
 /// arena.
 double measure_noise(const Volume& volume);
 
+/// Throws LimitError, as `denoise` would, if the device has too little memory.
+void check_room_to_denoise(Device& device, const Grid& grid);
+
 /// Edge-preserving diffusion. The values must be finite. `sink` may be the volume itself. Returns the noise that it
 /// took.
 double denoise(Device& device, const Volume& volume, VolumeSink& sink, const DenoiseOptions& options = {},

@@ -38,6 +38,8 @@ RowFilterPlan plan_filter(const UprightScan& scan, const Coverage& coverage, con
     const int filtered_columns = scan.panel.columns + std::abs(extra);
     RampFilter ramp(2 * filtered_columns, options.filter, options.cutoff, options.binning);
     RowFilterPlan plan{.panel = scan.panel,
+                       .read = {.count = scan.panel.rows},
+                       .filtered = {.count = scan.panel.rows},
                        .transposed = scan.transposed,
                        .flipped = scan.flipped,
                        .resample = scan.tilted,
@@ -158,6 +160,7 @@ FbpPlan plan_fdk(const ScanGeometry& geometry, const Grid& grid, const FdkOption
         moved.origin_mm += options.shifts_mm.empty() ? Vector3::Zero() : options.shifts_mm[view];
         backprojection.views.push_back(project_grid(scan.views[view], moved, plan.filter.first_column));
     }
+    plan.slices = share_of_slices(plan, options.share);
     return plan;
 }
 
@@ -177,7 +180,11 @@ FbpReport fdk(Device& device, const ScanGeometry& geometry, const ProjectionSour
     if (!options.precision && device.has_half_precision()) {
         plan.precision = device.with_threads([&] { return sufficient_precision(plan, source); });
     }
-    return device.filtered_backprojection(plan, source, sink, progress);
+    FbpReport report = device.filtered_backprojection(plan, source, sink, progress);
+    // Slabs read some rows twice.
+    report.repaired_pixels =
+        std::llround(static_cast<double>(report.repaired_pixels) / std::max(report.scans_read, 1.0));
+    return report;
 }
 
 }  // namespace conetrack

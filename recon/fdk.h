@@ -20,6 +20,7 @@ struct FdkOptions {
     Corrections corrections{};
     std::vector<Vector3> shifts_mm{};  ///< For each view, how far the object has moved; or none. The result is at rest.
     int binning = 1;  ///< The filter and the rings are those for pixels which are this many times finer.
+    Share share{};    ///< Of the slices, where several processes make one volume.
 };
 
 /// The grid's third axis must be the rotation axis, as `fit_grid` makes it.

@@ -6,16 +6,6 @@
 
 namespace conetrack {
 
-Image read_line_integrals(const ProjectionSource& source, const PixelCalibration& calibration, int view) {
-    const StackShape shape = source.shape();
-    Eigen::ArrayX<std::uint8_t> raw(shape.view_bytes());
-    source.read_view(view, std::as_writable_bytes(std::span(raw.data(), raw.size())));
-    Image image(shape.panel.rows, shape.panel.columns);
-    check_usable(source, view,
-                 to_line_integrals(fastest_simd_target(), calibration, shape, view, raw.data(), pixels_of(image)));
-    return image;
-}
-
 std::vector<int> spread_indices(int wanted, int all) {
     std::vector<int> indices(std::min(wanted, all));
     for (std::int64_t k = 1; k < std::ssize(indices); ++k) {

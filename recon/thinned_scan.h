@@ -7,9 +7,6 @@
 
 namespace conetrack {
 
-/// On the host. Throws FileError if the view is unusable.
-Image read_line_integrals(const ProjectionSource& source, const PixelCalibration& calibration, int view);
-
 /// At most `wanted` indices below `all`, evenly spread. The first and the last stay, so a short scan keeps its arc.
 std::vector<int> spread_indices(int wanted, int all);
 

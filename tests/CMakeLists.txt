@@ -5,6 +5,7 @@ include(GoogleTest)
 # No ITK, so that this executable is small enough to copy to a machine with a GPU.
 conetrack_executable(conetrack-tests
   core/geometry_test.cpp
+  core/memory_test.cpp
   core/pending_file_test.cpp
   kernels/cache_test.cpp
   kernels/compile_test.cpp
@@ -28,6 +29,7 @@ conetrack_executable(conetrack-tests
   recon/preview_test.cpp
   recon/projector_pair_test.cpp
   recon/ramp_filter_test.cpp
+  recon/slabs_test.cpp
   support/artefacts.cpp
   support/devices.cpp
   support/scans.cpp
@@ -73,12 +75,12 @@ target_link_libraries(conetrack-fuzzer PRIVATE conetrack::workflows)
 add_library(old_driver SHARED support/old_driver.cpp)
 set_target_properties(old_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/old_driver)
 
-# One test for each file of command-line tests. A file whose tests all skip is shown as skipped.
-file(GLOB command_line_tests CONFIGURE_DEPENDS cli/test_*.py)
-foreach(file IN LISTS command_line_tests)
-  get_filename_component(name ${file} NAME_WE)
-  add_test(NAME cli.${name} COMMAND Python::Interpreter -m pytest -q -rs -p no:cacheprovider ${file})
-  set_tests_properties(cli.${name} PROPERTIES
-    ENVIRONMENT CONETRACK_BUILD=${PROJECT_BINARY_DIR}
+# One test for each file of pytest's. A file whose tests all skip is shown as skipped.
+file(GLOB pytest_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
+foreach(file IN LISTS pytest_files)
+  string(REGEX REPLACE "(.*)/(.*)\\.py" "\\1.\\2" name ${file})
+  add_test(NAME ${name} COMMAND Python::Interpreter -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "CONETRACK_BUILD=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_BINARY_DIR}/python"
     SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
 endforeach()

@@ -1,6 +1,9 @@
+find_path(MPI_INCLUDE_DIR mpi.h REQUIRED)  # Open MPI's. Its library is opened only under mpirun.
+
 conetrack_library(workflows
   box_marks.cpp
   breathing.cpp
+  cluster.cpp
   compare_job.cpp
   convert_job.cpp
   denoise_job.cpp
@@ -12,12 +15,14 @@ conetrack_library(workflows
   info_job.cpp
   job.cpp
   motion_track.cpp
+  output_form.cpp
   pixel_values.cpp
   preparation.cpp
   preview_job.cpp
   project_job.cpp
   recon_job.cpp
   recon_outputs.cpp
+  recon_run.cpp
   samples.cpp
   scan.cpp
   scan_geometry.cpp
@@ -35,5 +40,6 @@ conetrack_library(workflows
   tune_job.cpp
   virtual_scanner.cpp
   volume_meaning.cpp)
+target_include_directories(conetrack_workflows SYSTEM PRIVATE ${MPI_INCLUDE_DIR})
 target_link_libraries(conetrack_workflows
   PUBLIC conetrack::recon conetrack::tracking conetrack::datasets nlohmann_json::nlohmann_json)

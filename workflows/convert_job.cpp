@@ -5,7 +5,7 @@
 #include "datasets/file_names.h"
 #include "datasets/geometry_rows.h"
 #include "datasets/rtk_geometry.h"
-#include "datasets/volume_file.h"
+#include "datasets/volume_writer.h"
 #include "kernels/correction/cpu_correction.h"
 #include "kernels/cpu/parallel.h"
 #include "workflows/pixel_values.h"

@@ -8,7 +8,7 @@
 
 #include "core/stopwatch.h"
 #include "datasets/planning_files.h"
-#include "datasets/volume_file.h"
+#include "datasets/volume_writer.h"
 #include "workflows/volume_meaning.h"
 
 namespace conetrack {

@@ -2,13 +2,13 @@
 
 #include <fmt/ranges.h>
 #include <oneapi/tbb/info.h>
-#include <oneapi/tbb/parallel_for.h>
 
 #include <algorithm>
 #include <cmath>
 #include <set>
 #include <utility>
 
+#include "core/memory.h"
 #include "datasets/file_names.h"
 #include "datasets/image_file.h"
 #include "datasets/image_stack.h"
@@ -45,7 +45,9 @@ fs::path data_file_for(fs::path output) {
 }  // namespace
 
 DeviceOptions device_options(const ComputeSettings& settings) {
-    return {.name = settings.device, .threads = settings.threads};
+    return {.name = settings.device,
+            .threads = settings.threads,
+            .memory_limit_bytes = settings.memory.empty() ? 0 : parse_memory(settings.memory)};
 }
 
 DeviceOptions device_options(const ComputeSettings& settings, bool is_long) {
@@ -68,16 +70,6 @@ std::unique_ptr<Device> announce(OpenedDevice opened, const JobListener& listene
 
 std::optional<Vector3> point_setting(const std::vector<double>& values, const char* name) {
     return values.empty() ? std::nullopt : std::optional(Vector3(three(values, name, false, false).data()));
-}
-
-void to_hounsfield(Volume& volume, const HounsfieldScale& scale) {
-    const auto gain = static_cast<float>(scale.gain());
-    const auto offset = static_cast<float>(scale.offset());
-    tbb::parallel_for(0, volume.grid().size[2], [&](int z) {
-        for (float& value : volume.slice(z)) {
-            value = value * gain + offset;
-        }
-    });
 }
 
 bool holds_hounsfield_units(const Volume& volume) {
@@ -120,22 +112,6 @@ GridSettings grid_settings(const Grid& grid, const std::string& frame) {
                            : std::vector{grid.spacing_mm.x(), grid.spacing_mm[second], grid.spacing_mm[3 - second]},
             .center = {micrometres(centre.x()), micrometres(centre.y()), micrometres(centre.z())},
             .frame = frame};
-}
-
-Volume in_output_frame(Volume volume, const GridSettings& settings) {
-    if (settings.frame != "iec") {
-        return volume;
-    }
-    const Grid& lps = volume.grid();
-    const Matrix3 iec_from_lps = lps_from_iec().transpose();
-    Volume turned(Grid::centred({lps.size[0], lps.size[2], lps.size[1]}, (iec_from_lps * lps.spacing_mm).cwiseAbs(),
-                                iec_from_lps * lps.centre_mm(), iec_from_lps * lps.direction * lps_from_iec()));
-    tbb::parallel_for(0, lps.size[1], [&](int y) {
-        for (int z = 0; z < lps.size[2]; ++z) {
-            std::copy_n(&volume.at(0, y, z), lps.size[0], &turned.at(0, z, lps.size[1] - 1 - y));
-        }
-    });
-    return turned;
 }
 
 std::string describe(const Grid& grid) {

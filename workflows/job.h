@@ -40,9 +40,6 @@ std::unique_ptr<Device> announce(OpenedDevice opened, const JobListener& listene
 /// None for an empty list. Throws SettingError unless it has three numbers.
 std::optional<Vector3> point_setting(const std::vector<double>& values, const char* name);
 
-/// Uses the current oneTBB arena.
-void to_hounsfield(Volume& volume, const HounsfieldScale& scale);
-
 bool holds_hounsfield_units(const Volume& volume);
 
 FdkOptions fdk_options(const MethodSettings& settings);
@@ -52,9 +49,6 @@ Grid job_grid(const GridSettings& settings, const Orbit& orbit, const Coverage& 
 
 /// The settings for which `job_grid` gives this grid.
 GridSettings grid_settings(const Grid& grid, const std::string& frame);
-
-/// Takes an LPS volume to the settings' frame. Uses the current oneTBB arena.
-Volume in_output_frame(Volume volume, const GridSettings& settings);
 
 /// Such as "256 x 256 x 64 voxels of 1.4 mm".
 std::string describe(const Grid& grid);

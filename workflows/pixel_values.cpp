@@ -94,18 +94,22 @@ Calibration calibrate(const PixelSettings& settings, const Scan& scan, const fs:
     }
     try {
         Calibration calibration = sample.calibrate(response, scan.geometry);
-        if (const auto level = calibration.estimated_air_level; level && calibration.air_was_seen) {
-            listener.note(
-                fmt::format("No flat was given: taking air as {:.6g}, the brightest level in the images", *level));
-        } else if (level) {
-            listener.warning(
-                fmt::format("the images show no steady air, so its level is a guess of {:.6g} and the "
-                            "volume's values may be off; give --flat or --air",
-                            *level));
-        }
+        note_air(calibration, listener);
         return calibration;
     } catch (const SettingError& error) {
         throw FileError(files.flats.empty() ? files.dark : files.flats.front().path, error.what());
+    }
+}
+
+void note_air(const Calibration& calibration, const JobListener& listener) {
+    if (const auto level = calibration.estimated_air_level; level && calibration.air_was_seen) {
+        listener.note(
+            fmt::format("No flat was given: taking air as {:.6g}, the brightest level in the images", *level));
+    } else if (level) {
+        listener.warning(
+            fmt::format("the images show no steady air, so its level is a guess of {:.6g} and the "
+                        "volume's values may be off; give --flat or --air",
+                        *level));
     }
 }
 

@@ -9,6 +9,9 @@ namespace conetrack {
 Calibration calibrate(const PixelSettings& settings, const Scan& scan, const std::filesystem::path& scan_path,
                       const JobListener& listener);
 
+/// Tells of an air level that had to be estimated.
+void note_air(const Calibration& calibration, const JobListener& listener);
+
 /// Every file that the scan and its calibration are read from.
 std::vector<std::filesystem::path> inputs_of(const PixelSettings& settings, const Scan& scan);
 

@@ -7,7 +7,7 @@
 
 #include "datasets/planning_files.h"
 #include "datasets/rtk_geometry.h"
-#include "datasets/volume_file.h"
+#include "datasets/volume_writer.h"
 #include "workflows/settings_file.h"
 #include "workflows/virtual_scanner.h"
 

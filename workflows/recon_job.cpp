@@ -2,12 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <future>
-#include <thread>
 #include <utility>
 
 #include "core/limits.h"
-#include "core/stopwatch.h"
 #include "recon/binned_fdk.h"
 #include "recon/denoise.h"
 #include "recon/grid_fit.h"
@@ -47,7 +44,15 @@ Json record_of(const PreparedScan& prepared, const Device& device, Json details,
     return common_record(device, inputs_of(prepared.settings, scan), details);
 }
 
-/// None for FDK.
+void note_repairs(const FbpReport& report, const Scan& scan, const JobListener& listener) {
+    if (report.repaired_pixels > 0) {
+        listener.note(fmt::format("Filled in dead or invalid pixels from their neighbours: {:.3g} a view",
+                                  static_cast<double>(report.repaired_pixels) / scan.geometry.view_count()));
+    }
+}
+
+}  // namespace
+
 std::optional<IterativeOptions> iterative_options(const ReconSettings& settings, const FdkOptions& fdk) {
     const auto* const name = std::ranges::find(solver_names, settings.method.method);
     if (name == solver_names.end()) {
@@ -65,7 +70,8 @@ std::optional<IterativeOptions> iterative_options(const ReconSettings& settings,
                             .fdk = fdk};
 }
 
-void warn_of_unused(const ReconSettings& settings, const JobListener& listener) {
+void check_recon_settings(const ReconSettings& settings, const JobListener& listener) {
+    check_settings(settings);
     const std::string& method = settings.method.method;
     const IterationSettings& given = settings.iteration;
     const PhaseSettings& breathing = settings.breathing;
@@ -83,8 +89,6 @@ void warn_of_unused(const ReconSettings& settings, const JobListener& listener) 
         listener.warning("--signal, --bin-by and --no-mkb have no effect without --phases");
     }
 }
-
-}  // namespace
 
 FdkOptions fdk_options(const PreparedScan& prepared) {
     FdkOptions options = fdk_options(prepared.settings.method);
@@ -110,8 +114,8 @@ Grid recon_grid(const ReconSettings& settings, const Scan& scan) {
 std::vector<Volume> empty_volumes(const PreparedScan& prepared) {
     const Grid grid = recon_grid(prepared.settings, prepared.scan);
     const int count = prepared.volume_count();
-    if (count > 1) {  // They are copied into one array to be written.
-        check_host_memory(2.0 * sizeof(float) * static_cast<double>(grid.voxels()) * count,
+    if (count > 1) {
+        check_host_memory(static_cast<double>(grid.bytes()) * count,
                           fmt::format("{} phases of {}", count, describe(grid)));
     }
     std::vector<Volume> volumes;
@@ -119,6 +123,30 @@ std::vector<Volume> empty_volumes(const PreparedScan& prepared) {
         volumes.emplace_back(grid);
     }
     return volumes;
+}
+
+std::size_t held_bytes(const PreparedScan& prepared) {
+    const PixelCalibration& pixels = prepared.calibration->pixels;
+    const std::size_t rings = prepared.corrections.rings ? prepared.scan.geometry.panel.pixels() : 0;
+    // The options and the plan each have a copy.
+    return prepared.scan.stack.source->held_bytes() +
+           3 * sizeof(float) * (pixels.dark.size() + pixels.offset.size() + rings);
+}
+
+std::vector<Volume> empty_volumes(const PreparedScan& prepared, Device& device) {
+    const ReconSettings& settings = prepared.settings;
+    const Grid grid = recon_grid(settings, prepared.scan);
+    grid.validate();
+    const std::size_t bytes = grid.bytes() * prepared.volume_count();
+    device.hold_on_host(held_bytes(prepared) + bytes);
+    if (settings.denoise > 0) {
+        check_room_to_denoise(device, grid);
+    }
+    // On the host, an iterative method states its whole need itself.
+    if (!iterative_options(settings, {}) || device.has_half_precision()) {
+        device.check_host_room(1, fmt::format("holding {}", describe(grid)));
+    }
+    return empty_volumes(prepared);
 }
 
 ReconRecord reconstruct(const PreparedScan& prepared, Device& device, std::span<Volume> volumes,
@@ -176,40 +204,25 @@ ReconRecord reconstruct(const PreparedScan& prepared, Device& device, std::span<
         return finish(volumes, report, {}, {{"kernel", report.variant}});
     };
     ReconRecord record = compute();
-    if (record.report.repaired_pixels > 0) {
-        listener.note(fmt::format("Filled in dead or invalid pixels from their neighbours: {:.3g} a view",
-                                  static_cast<double>(record.report.repaired_pixels) / scan.geometry.view_count()));
-    }
+    note_repairs(record.report, scan, listener);
     return record;
 }
 
-void run_recon(const ReconSettings& settings, const JobListener& listener) {
-    const Stopwatch stopwatch;
-    check_settings(settings);
-    ReconOutputs::check_names(settings);
-    warn_of_unused(settings, listener);
-    // A GPU takes tenths of a second to open and to close, which pass while files are read and written.
-    auto opening = std::async(std::launch::async, open_device, device_options(settings.compute));
-    tbb::task_arena threads = host_threads(settings.compute);
-    Preparation preparation(threads.execute([&] { return open_projections(settings.input, listener); }));
-    ReconOutputs outputs(settings, preparation.place(settings.input, listener));
-    const PreparedScan prepared = preparation.prepare(settings, listener);
-    const Scan& scan = prepared.scan;
-    std::vector<Volume> volumes = empty_volumes(prepared);
+bool works_in_slabs(const ReconSettings& settings) {
+    return !iterative_options(settings, {}) && settings.breathing.phases == 0 && settings.denoise == 0;
+}
 
-    auto device = announce(opening.get(), listener);
-    listener.note(describe(scan));
-    note_assumptions(settings.input, scan.stack, listener);
-    const ReconRecord record = reconstruct(prepared, *device, volumes, listener);
-    const std::string device_name = device->info().name;
-    const std::jthread closing([&device] { device.reset(); });
-    const Grid grid = threads.execute([&] {
-        return outputs.write(std::move(volumes), prepared.bins, prepared.settings.hounsfield.scale(), record.json,
-                             listener.progress);
-    });
-    listener.note(fmt::format("Wrote {}: {}{}, in {:.2f} s on {}", settings.output.string(),
-                              prepared.signal ? fmt::format("{} phases of ", prepared.bins.count()) : "",
-                              describe(grid), stopwatch.seconds(), device_name));
+ReconRecord reconstruct_share(const PreparedScan& prepared, Device& device, VolumeSink& sink, Share share,
+                              const JobListener& listener) {
+    const Scan& scan = prepared.scan;
+    FdkOptions options = fdk_options(prepared);
+    options.calibration = prepared.calibration->pixels;
+    options.share = share;
+    const FbpReport report = fdk(device, scan.geometry, *scan.stack.source, recon_grid(prepared.settings, scan), sink,
+                                 options, listener.progress);
+    note_repairs(report, scan, listener);
+    const Json details{{"kernel", report.variant}, {"slabs", report.slabs}, {"ranks", share.count}};
+    return {report, {}, record_of(prepared, device, details, report.repaired_pixels)};
 }
 
 }  // namespace conetrack

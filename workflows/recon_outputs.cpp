@@ -7,7 +7,7 @@
 
 #include "datasets/file_names.h"
 #include "datasets/slice_picture.h"
-#include "datasets/volume_file.h"
+#include "workflows/output_form.h"
 #include "workflows/pixel_values.h"
 
 namespace conetrack {
@@ -36,6 +36,10 @@ std::vector<fs::path> inputs_of(const ReconSettings& settings, const Scan& scan)
     const PhaseSettings& breathing = settings.breathing;
     return with_files_of(inputs_of(settings.pixels, scan),
                          {settings.motion, breathing.phases > 0 ? breathing.signal : fs::path()});
+}
+
+bool wants_hounsfield(const ReconSettings& settings) {
+    return settings.hu || names_dicom_series(settings.output);
 }
 
 void ReconOutputs::check_names(const ReconSettings& settings) {
@@ -92,36 +96,74 @@ const PendingFile* ReconOutputs::pending(const fs::path& output) const {
 
 Grid ReconOutputs::write(std::vector<Volume> volumes, const PhaseBins& bins, const HounsfieldScale& scale,
                          const Json& record, const Progress& progress) {
-    if (settings_.hu || is_dicom_) {
-        std::ranges::for_each(volumes, [&](Volume& volume) { to_hounsfield(volume, scale); });
-    }
-    if (const PendingFile* picture = pending(settings_.preview)) {
-        write_slice_picture(volumes.front(), *picture);
-    }
+    std::vector<const VolumeSource*> sources;
     for (Volume& volume : volumes) {
-        volume = in_output_frame(std::move(volume), settings_.grid);
+        if (wants_hounsfield(settings_)) {
+            to_hounsfield(volume, scale);
+        }
+        sources.push_back(&volume);
     }
-    const auto write_record = [&](const PendingFile& file) {
-        files_.emplace_back(record_file(file.destination())).write(settings_text(settings_, record));
+    const auto write_summary = [&](const Volume& summary, const PendingFile& file) {
+        write_volume(InOutputFrame(summary, settings_.grid, progress), file);
+        write_record(file, record);
     };
     if (const PendingFile* mean = pending(settings_.breathing.mean)) {
-        write_volume(mean_over_time(volumes, bins), *mean);
-        write_record(*mean);
+        write_summary(mean_over_time(volumes, bins), *mean);
     }
     if (const PendingFile* maximum = pending(settings_.breathing.mip)) {
-        write_volume(maximum_over(volumes), *maximum);
-        write_record(*maximum);
+        write_summary(maximum_over(volumes), *maximum);
+    }
+    return write_main(sources, record, progress);
+}
+
+bool ReconOutputs::takes_slices() const {
+    return !is_dicom_ && settings_.grid.frame != "iec" && PlainVolumeFile::suits(settings_.output);
+}
+
+VoxelPlace ReconOutputs::reserve(const Grid& grid) {
+    const fs::path& output = files_.front().destination();
+    if (takes_slices()) {
+        reserved_ = plain_.emplace(grid, 1, files_.front()).place();
+    } else {
+        reserved_ = {
+            .file = scratch_.emplace(output.parent_path() / "voxels", PendingFile::Kind::folder).path() / "lps",
+            .output = output};
+        reserved_.reserve(grid.bytes());
+    }
+    return reserved_;
+}
+
+Grid ReconOutputs::write_reserved(const Grid& grid, const Json& record, const Progress& progress) {
+    const RawVolume voxels(grid, reserved_);
+    return write_main({&voxels}, record, progress);
+}
+
+void ReconOutputs::write_record(const PendingFile& file, const Json& record) {
+    files_.emplace_back(record_file(file.destination())).write(settings_text(settings_, record));
+}
+
+Grid ReconOutputs::write_main(const std::vector<const VolumeSource*>& volumes, const Json& record,
+                              const Progress& progress) {
+    if (const PendingFile* picture = pending(settings_.preview)) {
+        write_slice_picture(InOutputFrame(*volumes.front(), {}, progress), *picture);
+    }
+    std::list<InOutputFrame> turned;
+    std::vector<const VolumeSource*> sources;
+    for (const VolumeSource* volume : volumes) {
+        sources.push_back(&turned.emplace_back(*volume, settings_.grid, progress));
     }
     const PendingFile& main = files_.front();
-    write_record(main);
-    if (is_dicom_) {
-        write_dicom_series(volumes.front(), origin_, main);
+    write_record(main, record);
+    if (plain_) {
+        plain_->write_header();
+    } else if (is_dicom_) {
+        write_dicom_series(turned.front(), origin_, main);
         check_series_can_replace(main.destination());
     } else {
-        write_volumes(volumes, main);
+        write_volumes(sources, main);
     }
     commit_all(files_, progress);
-    return volumes.front().grid();
+    return turned.front().grid();
 }
 
 }  // namespace conetrack

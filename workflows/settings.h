@@ -34,10 +34,11 @@ struct SettingInfo {
 struct ComputeSettings {
     std::string device = "auto";
     int threads = 0;
+    std::string memory{};  ///< Only jobs that keep to it list this one.
 
     static void visit(auto& s, auto& visitor) {
         visitor.group("Computing");
-        visitor(SettingInfo{"device", "NAME", "auto, cpu, cuda, or a name from `conetrack devices`"}, s.device);
+        visitor(SettingInfo{"device", "NAME", "auto, cpu, cuda, or names from `conetrack devices`"}, s.device);
         visitor(SettingInfo{"threads", "N", "Host threads; 0 uses every core"}.within(0, 65536), s.threads);
     }
 };
@@ -321,6 +322,9 @@ struct ReconSettings {
         IterationSettings::visit(s.iteration, visitor);
         PhaseSettings::visit(s.breathing, visitor);
         ComputeSettings::visit(s.compute, visitor);
+        visitor(SettingInfo{"memory", "SIZE",
+                            "The most to take on the host and on each GPU, such as 2G; by default, what is free"},
+                s.compute.memory);
     }
 };
 

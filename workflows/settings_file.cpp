@@ -72,7 +72,7 @@ SettingsReader::SettingsReader(std::filesystem::path file, std::string_view comm
 
 void SettingsReader::check_all_used() const {
     if (!settings_.empty()) {
-        throw FileError(file_, fmt::format("has an unknown setting, '{}'", settings_.begin().key()));
+        fail(fmt::format("{} an unknown setting, '{}'", file_.empty() ? "there is" : "has", settings_.begin().key()));
     }
 }
 
@@ -103,8 +103,15 @@ bool SettingsReader::assign(const Json& json, std::filesystem::path& value) cons
 }
 
 void SettingsReader::refuse(const SettingInfo& info, const Json& found) const {
-    throw FileError(file_, fmt::format("the setting '{}' takes {}, not {}", info.name,
-                                       info.unit.empty() ? "true or false" : info.unit, found.dump()));
+    fail(fmt::format("the setting '{}' takes {}, not {}", info.name, info.unit.empty() ? "true or false" : info.unit,
+                     found.dump()));
+}
+
+void SettingsReader::fail(const std::string& cause) const {
+    if (file_.empty()) {
+        throw SettingError(cause);
+    }
+    throw FileError(file_, cause);
 }
 
 }  // namespace conetrack

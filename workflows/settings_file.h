@@ -37,6 +37,8 @@ public:
         }
     }
 
+    [[nodiscard]] const Json& values() const { return settings_; }
+
     /// `record` says how the result came about. Reading ignores it.
     [[nodiscard]] std::string text(std::string_view command, const Json& record) const;
 
@@ -49,6 +51,9 @@ private:
 class SettingsReader {
 public:
     SettingsReader(std::filesystem::path file, std::string_view command);
+
+    /// From no file. A mistake is then a SettingError.
+    explicit SettingsReader(Json values) : settings_(std::move(values)) {}
 
     void group(std::string_view /*title*/) const {}
 
@@ -84,6 +89,7 @@ private:
     }
 
     [[noreturn]] void refuse(const SettingInfo& info, const Json& found) const;
+    [[noreturn]] void fail(const std::string& cause) const;
 
     std::filesystem::path file_;
     Json settings_;
@@ -115,12 +121,16 @@ inline std::filesystem::path record_file(std::filesystem::path output) {
 std::string settings_command(const std::filesystem::path& file);
 
 template <class Settings>
-Settings read_settings(const std::filesystem::path& file) {
+Settings read_settings(SettingsReader reader) {
     Settings settings;
-    SettingsReader reader(file, Settings::command);
     Settings::visit(settings, reader);
     reader.check_all_used();
     return settings;
+}
+
+template <class Settings>
+Settings read_settings(const std::filesystem::path& file) {
+    return read_settings<Settings>(SettingsReader(file, Settings::command));
 }
 
 }  // namespace conetrack

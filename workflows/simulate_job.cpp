@@ -6,8 +6,9 @@
 
 #include "datasets/rtk_geometry.h"
 #include "datasets/simulated_scan.h"
-#include "datasets/volume_file.h"
+#include "datasets/volume_writer.h"
 #include "kernels/cpu/parallel.h"
+#include "workflows/output_form.h"
 #include "workflows/settings_file.h"
 #include "workflows/virtual_scanner.h"
 
@@ -59,9 +60,9 @@ void run_simulate(const SimulateSettings& settings, const JobListener& listener)
     host->with_threads([&] {
         if (settings.truth) {
             const UprightScan upright(scanner.geometry);
-            write_volume(in_output_frame(sampled(still, job_grid(settings.grid, upright.orbit, Coverage(upright)),
-                                                 listener.progress),
-                                         settings.grid),
+            write_volume(InOutputFrame(sampled(still, job_grid(settings.grid, upright.orbit, Coverage(upright)),
+                                               listener.progress),
+                                       settings.grid),
                          output("truth.mha"));
         }
         if (settings.breathing) {

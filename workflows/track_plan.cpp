@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "datasets/planning_files.h"
-#include "tracking/rotating_detector.h"
 #include "workflows/scan_geometry.h"
 #include "workflows/track_run.h"
 
@@ -26,7 +25,13 @@ ScanGeometry load_geometry(const TrackSettings& settings, Sequence sequence, con
     return state_geometry(scan, sequence.stack, listener).stated.geometry;
 }
 
-PlanningLayers load_plan(const TrackSettings& settings, const RotatingOptions& options, const JobListener& listener) {
+}  // namespace
+
+RotatingOptions rotating_options(const TrackSettings& settings, bool has_intensities) {
+    return {.intensities = has_intensities, .search_mm = settings.search_mm.value_or(RotatingOptions().search_mm)};
+}
+
+PlanningLayers load_plan(const TrackSettings& settings, const JobListener& listener) {
     const PlanningCt ct = read_planning_ct(settings.ct);
     ct.check_supine(settings.ct);
     if (!holds_hounsfield_units(ct.values)) {
@@ -40,13 +45,12 @@ PlanningLayers load_plan(const TrackSettings& settings, const RotatingOptions& o
             listener.note(fmt::format("No --isocenter was given: taking the target's centroid, {:.1f}",
                                       fmt::join(isocentre, ",")));
         }
-        return split_planning_ct(ct.values, mask, isocentre, PlannedViews::reach_mm(options.search_mm));
+        return split_planning_ct(ct.values, mask, isocentre,
+                                 PlannedViews::reach_mm(rotating_options(settings, false).search_mm));
     } catch (const SettingError& error) {
         throw FileError(settings.target, error.what());
     }
 }
-
-}  // namespace
 
 TrackResult track_plan(const TrackRun& run) {
     const TrackSettings& settings = *run.settings;
@@ -57,9 +61,8 @@ TrackResult track_plan(const TrackRun& run) {
                         "has logarithmic pixels (Pixel Intensity Relationship LOG), and a plan needs linear ones");
     }
     const ScanGeometry geometry = load_geometry(settings, sequence, listener);
-    const RotatingOptions options{.intensities = run.has_intensities(),
-                                  .search_mm = settings.search_mm.value_or(RotatingOptions().search_mm)};
-    const PlanningLayers layers = load_plan(settings, options, listener);
+    const RotatingOptions options = rotating_options(settings, run.has_intensities());
+    const PlanningLayers layers = load_plan(settings, listener);
     std::vector<std::unique_ptr<Detector>> detectors;
     detectors.push_back(std::make_unique<RotatingDetector>(*run.device, layers, geometry, options, listener.progress));
     TrackOptions timing = run.options();

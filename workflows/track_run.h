@@ -1,6 +1,7 @@
 #pragma once
 
 #include "datasets/sequence.h"
+#include "tracking/rotating_detector.h"
 #include "workflows/job.h"
 #include "workflows/track_result.h"
 #include "workflows/track_settings.h"
@@ -25,5 +26,10 @@ struct TrackRun {
 
 TrackResult track_boxes(const TrackRun& run);
 TrackResult track_plan(const TrackRun& run);
+
+/// From the settings' CT and target. Uses the current oneTBB arena.
+PlanningLayers load_plan(const TrackSettings& settings, const JobListener& listener);
+
+RotatingOptions rotating_options(const TrackSettings& settings, bool has_intensities);
 
 }  // namespace conetrack

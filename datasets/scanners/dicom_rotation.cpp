@@ -27,6 +27,7 @@ public:
         return {.panel = stored_->shape().panel, .views = stored_->shape().views, .pixel_type = PixelType::float32};
     }
     [[nodiscard]] std::string view_name(int view) const override { return stored_->view_name(view); }
+    [[nodiscard]] std::size_t held_bytes() const override { return stored_->held_bytes(); }
 
     void read_view(int view, std::span<std::byte> pixels) const override {
         const std::span values(reinterpret_cast<float*>(pixels.data()), shape().panel.pixels());

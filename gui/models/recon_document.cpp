@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/limits.h"
+#include "core/memory.h"
 #include "gui/models/text.h"
 #include "workflows/frame_table.h"
 
@@ -215,7 +216,7 @@ QString ReconDocument::volume_summary() const {
         const Grid grid = prepared_ ? recon_grid(settings(), prepared_->scan) : Grid();
         return prepared_ ? in_plain_words(qt(describe(grid))) + " Needs " +
                                bytes_text(prepared_->volume_count() * volume_bytes(grid)) + " of the " +
-                               bytes_text(static_cast<double>(host_memory_bytes())) + " of memory" +
+                               bytes_text(static_cast<double>(HostMemory::read().total_bytes)) + " of memory" +
                                (settings().method.method == "fdk" ? "." : ", and several times that to iterate.")
                          : "";
     } catch (const Error& error) {

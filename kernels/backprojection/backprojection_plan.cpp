@@ -27,10 +27,10 @@ BackprojectionPlan BackprojectionPlan::part(int axis, int first, int count) cons
 
 bool BackprojectionPlan::is_mirror_symmetric() const {
     constexpr double tolerance_px = 0.002;
-    return std::ranges::all_of(views, [&](const UprightView& view) {
-        return std::abs(view.v0 + view.vz * ((size[2] - 1) / 2.0)) < tolerance_px &&
-               std::abs(view.source_row - panel.centre_px().y()) < tolerance_px;
-    });
+    return folded || std::ranges::all_of(views, [&](const UprightView& view) {
+               return std::abs(view.v0 + view.vz * ((size[2] - 1) / 2.0)) < tolerance_px &&
+                      std::abs(view.source_row - panel.centre_px().y()) < tolerance_px;
+           });
 }
 
 ShadowBounds::ShadowBounds(const BackprojectionPlan& plan) {

@@ -15,13 +15,13 @@ struct BackprojectionPlan {
     PanelSize panel;
     std::vector<UprightView> views;
     std::vector<VisibleSpan> visible;  ///< One for each y. Other voxels stay 0.
+    bool folded = false;               ///< The upper halves of grid and panel mirror the lower, wherever those lie.
 
     [[nodiscard]] int view_count() const { return static_cast<int>(views.size()); }
     [[nodiscard]] std::size_t slice_voxels() const { return static_cast<std::size_t>(size[0]) * size[1]; }
 
     /// The same for `count` planes of voxels across one axis.
     [[nodiscard]] BackprojectionPlan part(int axis, int first, int count) const;
-    [[nodiscard]] BackprojectionPlan slab(int first_z, int depth) const { return part(2, first_z, depth); }
 
     /// Whether every source lies in the plane that halves both the grid and the panel.
     [[nodiscard]] bool is_mirror_symmetric() const;

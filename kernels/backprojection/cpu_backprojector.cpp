@@ -25,15 +25,31 @@ int views_in_cache(const BackprojectionPlan& plan, int depth) {
         std::clamp(cache_bytes / (sizeof(float) * (shadow_px.x() + 2) * (shadow_px.y() + line_floats)), 1.0, 1e3));
 }
 
+/// An odd number of cache lines spreads neighbouring columns over all cache sets.
+std::ptrdiff_t column_stride(int rows) {
+    return std::ptrdiff_t{divide_up(rows, line_floats) / 2 * 2 + 1} * line_floats;
+}
+
+int layers_of(int slices) {
+    return divide_up(slices, VoxelTile::max_depth);
+}
+
+int layer_depth_of(int slices) {
+    return round_up(divide_up(slices, layers_of(slices)), line_floats);
+}
+
 }  // namespace
 
 ColumnPanels::ColumnPanels(PanelSize panel, int slots, int guard_rows)
     : panel_(panel),
       slots_(slots),
       guard_rows_(guard_rows),
-      // An odd number of cache lines spreads neighbouring columns over all cache sets.
-      column_stride_(std::ptrdiff_t{divide_up(panel.rows + guard_rows, line_floats) / 2 * 2 + 1} * line_floats),
+      column_stride_(column_stride(panel.rows + guard_rows)),
       values_(offset(slots + 1, 0)) {}
+
+std::size_t ColumnPanels::memory_bytes(PanelSize panel, int slots) {
+    return sizeof(float) * (slots + 2) * (panel.columns + 2) * column_stride(panel.rows + widest_guard);
+}
 
 ColumnStack ColumnPanels::stack() const {
     return {.first = values_.data() + offset(0, 0),
@@ -55,10 +71,15 @@ CpuBackprojector::CpuBackprojector(SimdTarget target, const BackprojectionPlan& 
       plan_(&plan),
       tiles_x_(divide_up(plan.size[0], VoxelTile::side)),
       tiles_y_(divide_up(plan.size[1], VoxelTile::side)),
-      layers_(divide_up(plan.size[2], VoxelTile::max_depth)),
-      layer_depth_(round_up(divide_up(plan.size[2], layers_), line_floats)),
+      layers_(layers_of(plan.size[2])),
+      layer_depth_(layer_depth_of(plan.size[2])),
       views_at_once_(views_in_cache(plan, layer_depth_)),
       sums_(std::size_t{VoxelTile::columns} * layer_depth_ * tiles_x_ * tiles_y_ * layers_) {}
+
+std::size_t CpuBackprojector::memory_bytes(const std::array<int, 3>& size) {
+    return sizeof(float) * round_up(size[0], VoxelTile::side) * round_up(size[1], VoxelTile::side) *
+           (layers_of(size[2]) * layer_depth_of(size[2]) + line_floats);
+}
 
 VoxelTile CpuBackprojector::tile_at(int tile_x, int tile_y, int layer) {
     const std::size_t index = (static_cast<std::size_t>(layer) * tiles_y_ + tile_y) * tiles_x_ + tile_x;

@@ -23,8 +23,12 @@ struct ColumnStack {
 /// The memory of a ColumnStack.
 class ColumnPanels {
 public:
-    /// The default guard lets the kernel load its widest windows. It must be a multiple of 16.
-    ColumnPanels(PanelSize panel, int slots, int guard_rows = 144);
+    static constexpr int widest_guard = 144;  ///< Lets the kernel load its widest windows.
+
+    /// The guard must be a multiple of 16.
+    ColumnPanels(PanelSize panel, int slots, int guard_rows = widest_guard);
+
+    static std::size_t memory_bytes(PanelSize panel, int slots);
 
     [[nodiscard]] float* column(int slot, int index) { return values_.data() + offset(slot, index); }
     [[nodiscard]] ColumnStack stack() const;
@@ -64,6 +68,8 @@ void backproject_tile(SimdTarget target, const ColumnStack& panels, int first_sl
 class CpuBackprojector {
 public:
     CpuBackprojector(SimdTarget target, const BackprojectionPlan& plan);
+
+    static std::size_t memory_bytes(const std::array<int, 3>& size);
 
     /// Adds `views` panels, the first of which is the plan's `first_view`.
     void add(const ColumnPanels& panels, int first_view, int views, const Progress& progress);

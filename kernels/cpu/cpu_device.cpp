@@ -4,20 +4,20 @@
 
 #include <algorithm>
 
-#include "core/limits.h"
 #include "kernels/correlation/cpu_window_matcher.h"
 #include "kernels/fbp/cpu_fbp.h"
+#include "kernels/projection/cpu_adjoint.h"
 #include "kernels/projection/cpu_projector.h"
 #include "kernels/slices/cpu_resident_scan.h"
 #include "kernels/workspace/cpu_workspace.h"
 
 namespace conetrack {
 
-CpuDevice::CpuDevice(SimdTarget target, const DeviceOptions& options)
-    : Device(target, options.threads), memory_limit_bytes_(options.memory_limit_bytes) {}
+CpuDevice::CpuDevice(SimdTarget target, const DeviceOptions& options) : Device(target, options) {}
 
 std::size_t CpuDevice::memory_budget() {
-    return memory_limit_bytes_ != 0 ? memory_limit_bytes_ : host_memory_bytes() / 4;
+    // Unless it is told otherwise, a job leaves room for other programs and for the files' cache.
+    return host_budget() / (memory_limit_bytes() != 0 ? 1 : 2);
 }
 
 DeviceInfo CpuDevice::info() const {
@@ -32,7 +32,8 @@ Pace CpuDevice::pace() const {
 
 FbpReport CpuDevice::filtered_backprojection(const FbpPlan& plan, const ProjectionSource& source, VolumeSink& sink,
                                              const Progress& progress) {
-    return with_threads([&] { return run_cpu_fbp(host_target(), memory_budget(), plan, source, sink, progress); });
+    return with_threads(
+        [&] { return run_cpu_fbp(host_target(), memory_budget(), held_bytes(), plan, source, sink, progress); });
 }
 
 // The CPU kernels pick their form from the geometry, tile by tile, and declare no parameters.
@@ -44,9 +45,15 @@ std::unique_ptr<ResidentScan> CpuDevice::keep(const ProjectionSource& line_integ
     return with_threads([&] { return keep_on_cpu(host_target(), line_integrals, progress); });
 }
 
-ProjectionReport CpuDevice::project(const Volume& volume, const ScanGeometry& geometry, VolumeSink& stack,
+ProjectionReport CpuDevice::project(const VolumeSource& volume, const ScanGeometry& geometry, VolumeSink& stack,
                                     const Progress& progress) {
     return with_threads([&] { return project_on_cpu(host_target(), volume, geometry, stack, progress); });
+}
+
+ProjectionReport CpuDevice::backproject(const ProjectionSource& views, const ScanGeometry& geometry, const Grid& grid,
+                                        VolumeSink& sink, const Progress& progress) {
+    check_host_room(static_cast<double>(grid.bytes()), "backprojection");
+    return with_threads([&] { return backproject_on_cpu(views, geometry, grid, sink, progress); });
 }
 
 std::vector<TuningResult> CpuDevice::tune_projection(const Grid& /*grid*/, const ScanGeometry& /*geometry*/,
@@ -55,7 +62,7 @@ std::vector<TuningResult> CpuDevice::tune_projection(const Grid& /*grid*/, const
 }
 
 std::unique_ptr<Workspace> CpuDevice::workspace() {
-    return make_cpu_workspace(host_target(), memory_limit_bytes_);
+    return make_cpu_workspace(host_target(), *this);
 }
 
 std::unique_ptr<Correlator> CpuDevice::correlator(const CorrelationSizes& sizes, CorrelationForm form) {

@@ -18,16 +18,15 @@ public:
     std::vector<TuningResult> tune(const FbpPlan& plan, const Progress& progress) override;
     [[nodiscard]] std::unique_ptr<ResidentScan> keep(const ProjectionSource& line_integrals,
                                                      const Progress& progress) override;
-    ProjectionReport project(const Volume& volume, const ScanGeometry& geometry, VolumeSink& stack,
+    ProjectionReport project(const VolumeSource& volume, const ScanGeometry& geometry, VolumeSink& stack,
                              const Progress& progress) override;
+    ProjectionReport backproject(const ProjectionSource& views, const ScanGeometry& geometry, const Grid& grid,
+                                 VolumeSink& sink, const Progress& progress) override;
     std::vector<TuningResult> tune_projection(const Grid& grid, const ScanGeometry& geometry,
                                               const Progress& progress) override;
     [[nodiscard]] std::unique_ptr<Workspace> workspace() override;
     [[nodiscard]] std::unique_ptr<Correlator> correlator(const CorrelationSizes& sizes, CorrelationForm form) override;
     [[nodiscard]] std::unique_ptr<WindowMatcher> window_matcher(const MatchPlan& plan) override;
-
-private:
-    std::size_t memory_limit_bytes_;  ///< 0 if none was given.
 };
 
 }  // namespace conetrack

@@ -7,7 +7,9 @@
 #include "kernels/correlation/cuda_correlator.h"
 #include "kernels/correlation/cuda_window_matcher.h"
 #include "kernels/fbp/cuda_fbp.h"
+#include "kernels/projection/cpu_adjoint.h"
 #include "kernels/projection/cpu_projector.h"
+#include "kernels/projection/cuda_adjoint.h"
 #include "kernels/projection/cuda_projector.h"
 #include "kernels/slices/cuda_resident_scan.h"
 #include "kernels/workspace/cuda_workspace.h"
@@ -22,9 +24,8 @@ std::filesystem::path subfolder(const DeviceOptions& options, const char* name) 
 }  // namespace
 
 CudaDevice::CudaDevice(const Driver& driver, int index, const DeviceOptions& options)
-    : Device(fastest_simd_target(), options.threads),
+    : Device(fastest_simd_target(), options),
       index_(index),
-      memory_limit_bytes_(options.memory_limit_bytes),
       gpu_(driver, index, subfolder(options, "kernels"), options.specialise),
       tuning_(subfolder(options, "tuning"), gpu_.properties().model) {}
 
@@ -39,7 +40,12 @@ DeviceInfo CudaDevice::info() const {
 std::size_t CudaDevice::memory_budget() {
     // The rest is for cuFFT, the kernels' code and other programs on the same card.
     const std::size_t available = gpu_.available_bytes() / 8 * 7;
-    return memory_limit_bytes_ != 0 ? std::min(memory_limit_bytes_, available) : available;
+    return memory_limit_bytes() != 0 ? std::min(memory_limit_bytes(), available) : available;
+}
+
+void CudaDevice::hold_on_host(std::size_t bytes) {
+    Device::hold_on_host(bytes);
+    gpu_.limit_staging(host_budget() / 2);
 }
 
 Pace CudaDevice::pace() const {
@@ -53,7 +59,7 @@ FbpReport CudaDevice::filtered_backprojection(const FbpPlan& plan, const Project
 }
 
 std::vector<TuningResult> CudaDevice::tune(const FbpPlan& plan, const Progress& progress) {
-    auto results = with_threads([&] { return tune_cuda_fbp(gpu_, memory_budget(), plan, progress); });
+    auto results = with_threads([&] { return tune_cuda_fbp(gpu_, tuning_, memory_budget(), plan, progress); });
     for (const TuningResult& result : results) {
         tuning_.store(result);
     }
@@ -64,12 +70,21 @@ std::unique_ptr<ResidentScan> CudaDevice::keep(const ProjectionSource& line_inte
     return with_threads([&] { return keep_on_gpu(gpu_, tuning_, line_integrals, progress); });
 }
 
-ProjectionReport CudaDevice::project(const Volume& volume, const ScanGeometry& geometry, VolumeSink& stack,
+ProjectionReport CudaDevice::project(const VolumeSource& volume, const ScanGeometry& geometry, VolumeSink& stack,
                                      const Progress& progress) {
     const ProjectionPlan plan(volume.grid(), geometry);
     return with_threads([&] {
         return plan.gpu_bytes() <= memory_budget() ? project_on_gpu(gpu_, tuning_, plan, volume, stack, progress)
                                                    : project_on_cpu(host_target(), volume, geometry, stack, progress);
+    });
+}
+
+ProjectionReport CudaDevice::backproject(const ProjectionSource& views, const ScanGeometry& geometry, const Grid& grid,
+                                         VolumeSink& sink, const Progress& progress) {
+    const ProjectionPlan plan(grid, geometry);
+    return with_threads([&] {
+        return plan.gpu_bytes() <= memory_budget() ? backproject_on_gpu(gpu_, plan, views, sink, progress)
+                                                   : backproject_on_cpu(views, geometry, grid, sink, progress);
     });
 }
 

@@ -13,14 +13,17 @@ public:
     [[nodiscard]] DeviceInfo info() const override;
     [[nodiscard]] bool has_half_precision() const override { return true; }
     [[nodiscard]] std::size_t memory_budget() override;
+    void hold_on_host(std::size_t bytes) override;
     [[nodiscard]] Pace pace() const override;
     FbpReport filtered_backprojection(const FbpPlan& plan, const ProjectionSource& source, VolumeSink& sink,
                                       const Progress& progress) override;
     std::vector<TuningResult> tune(const FbpPlan& plan, const Progress& progress) override;
     [[nodiscard]] std::unique_ptr<ResidentScan> keep(const ProjectionSource& line_integrals,
                                                      const Progress& progress) override;
-    ProjectionReport project(const Volume& volume, const ScanGeometry& geometry, VolumeSink& stack,
+    ProjectionReport project(const VolumeSource& volume, const ScanGeometry& geometry, VolumeSink& stack,
                              const Progress& progress) override;
+    ProjectionReport backproject(const ProjectionSource& views, const ScanGeometry& geometry, const Grid& grid,
+                                 VolumeSink& sink, const Progress& progress) override;
     std::vector<TuningResult> tune_projection(const Grid& grid, const ScanGeometry& geometry,
                                               const Progress& progress) override;
     [[nodiscard]] std::unique_ptr<Workspace> workspace() override;
@@ -29,7 +32,6 @@ public:
 
 private:
     int index_;
-    std::size_t memory_limit_bytes_;
     Gpu gpu_;
     TuningStore tuning_;
 };

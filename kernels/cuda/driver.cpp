@@ -43,9 +43,14 @@ SharedLibrary Driver::open_library() {
 }
 
 void Driver::check(CUresult result, std::string_view action) const {
-    if (result != CUDA_SUCCESS) {
-        throw DeviceError(fmt::format("the GPU could not {}: {}", action, error_text(cuGetErrorString, result)));
+    if (result == CUDA_SUCCESS) {
+        return;
     }
+    const std::string message = fmt::format("the GPU could not {}: {}", action, error_text(cuGetErrorString, result));
+    if (result == CUDA_ERROR_OUT_OF_MEMORY) {
+        throw OutOfMemory(message);
+    }
+    throw DeviceError(message);
 }
 
 int Driver::device_count() const {
@@ -70,6 +75,11 @@ GpuProperties Driver::properties(CUdevice device) const {
             .registers_per_multiprocessor = attribute(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR),
             .shared_bytes_per_multiprocessor = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
             .l2_bytes = attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)};
+}
+
+std::mutex& code_loading() {
+    static std::mutex mutex;
+    return mutex;
 }
 
 }  // namespace conetrack

@@ -2,6 +2,7 @@
 
 #include <cuda.h>
 
+#include <mutex>
 #include <string_view>
 
 #include "core/shared_library.h"
@@ -22,6 +23,7 @@ struct Driver {
     CONETRACK_SYMBOL(cuDevicePrimaryCtxRetain);
     CONETRACK_SYMBOL(cuDevicePrimaryCtxRelease);
     CONETRACK_SYMBOL(cuCtxSetCurrent);
+    CONETRACK_SYMBOL(cuCtxSynchronize);
     CONETRACK_SYMBOL(cuMemGetInfo);
     CONETRACK_SYMBOL(cuMemAlloc);
     CONETRACK_SYMBOL(cuMemFree);
@@ -29,7 +31,7 @@ struct Driver {
     CONETRACK_SYMBOL(cuMemFreeHost);
     CONETRACK_SYMBOL(cuMemcpyHtoDAsync);
     CONETRACK_SYMBOL(cuMemcpyDtoHAsync);
-    CONETRACK_SYMBOL(cuMemcpyDtoDAsync);
+    CONETRACK_SYMBOL(cuMemcpyAsync);
     CONETRACK_SYMBOL(cuMemsetD8Async);
     CONETRACK_SYMBOL(cuTensorMapEncodeTiled);
     CONETRACK_SYMBOL(cuModuleLoadData);
@@ -53,7 +55,7 @@ struct Driver {
     CONETRACK_SYMBOL(cuEventSynchronize);
     CONETRACK_SYMBOL(cuEventElapsedTime);
 
-    /// Throws DeviceError unless `result` is success. `action` reads as "could not ...".
+    /// Throws DeviceError or OutOfMemory unless `result` is success. `action` reads as "could not ...".
     void check(CUresult result, std::string_view action) const;
 
     [[nodiscard]] int device_count() const;
@@ -62,5 +64,8 @@ struct Driver {
 private:
     static SharedLibrary open_library();
 };
+
+/// Loading a kernel while another thread has cuFFT load its own can deadlock in the driver, so each holds this.
+std::mutex& code_loading();
 
 }  // namespace conetrack

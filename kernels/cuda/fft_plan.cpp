@@ -13,7 +13,7 @@ namespace {
 
 void check(cufftResult result) {
     if (result == CUFFT_ALLOC_FAILED) {
-        throw DeviceError("the GPU has no memory left for cuFFT");
+        throw OutOfMemory("the GPU has no memory left for cuFFT");
     }
     if (result != CUFFT_SUCCESS) {
         throw DeviceError(fmt::format("cuFFT failed with code {}", static_cast<int>(result)));
@@ -33,6 +33,7 @@ struct FftPlan::Cufft {
 FftPlan::FftPlan(FftShape shape) : cufft_(std::make_unique<Cufft>()), shape_(std::move(shape)) {
     int* const lengths = shape_.lengths.data();
     int* const layout = shape_.step == 1 ? nullptr : lengths;  // Null is cuFFT's plain layout.
+    const std::scoped_lock lock(code_loading());
     check(cufft_->cufftPlanMany(&plan_, static_cast<int>(shape_.lengths.size()), lengths, layout, shape_.step,
                                 shape_.distance, layout, shape_.step, shape_.distance, CUFFT_C2C, shape_.count));
 }

@@ -75,6 +75,11 @@ std::shared_ptr<Gpu::Module> Gpu::module_of(const KernelSpec& spec) {
     return modules_.emplace(key, std::make_shared<Module>(std::move(*image))).first->second;
 }
 
+std::shared_ptr<void> Gpu::generic_while(bool wanted) {
+    return {nullptr,
+            [this, before = std::exchange(specialise_, specialise_ && !wanted)](void*) { specialise_ = before; }};
+}
+
 void Gpu::prepare(const KernelSpec& spec) {
     module_of(spec);
 }
@@ -83,6 +88,7 @@ Kernel Gpu::kernel(const KernelSpec& spec, const char* name) {
     bind();
     const std::shared_ptr<Module> module = module_of(spec);
     if (!module->loaded) {
+        const std::scoped_lock lock(code_loading());
         CUmodule handle = nullptr;
         driver_.check(driver_.cuModuleLoadData(&handle, module->image.data()), "load a kernel");
         module->loaded.reset(handle, driver_.cuModuleUnload);

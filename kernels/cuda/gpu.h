@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <filesystem>
@@ -49,8 +50,7 @@ private:
 };
 
 /// One GPU's context, with the kernels, plans and memory that are kept from job to job.
-/// Only `prepare` and `bind` may be called from several threads at once: loading modules while cuFFT loads its own
-/// can deadlock. It must outlive whatever it hands out.
+/// Only `prepare` and `bind` may be called from several threads at once. It must outlive whatever it hands out.
 class Gpu {
 public:
     /// Throws DeviceError if there is no such GPU or it is too old.
@@ -68,6 +68,9 @@ public:
     [[nodiscard]] std::size_t available_bytes();
     [[nodiscard]] bool specialises() const { return specialise_; }
 
+    /// If `wanted`, kernels take their generic form for as long as the result lives.
+    [[nodiscard]] std::shared_ptr<void> generic_while(bool wanted);
+
     /// Reads the kernel from disk, or else compiles it, so that `kernel` has only to load it.
     void prepare(const KernelSpec& spec);
 
@@ -75,6 +78,7 @@ public:
 
     std::shared_ptr<const FftPlan> fft_plan(const FftShape& shape);
 
+    /// Throws OutOfMemory if there is no room.
     DeviceBuffer allocate(std::size_t bytes);
 
     template <class T>
@@ -82,10 +86,16 @@ public:
         return upload_bytes(std::as_bytes(std::span(values)));
     }
 
+    /// The most that a ring of transfers should lock.
+    [[nodiscard]] std::size_t staging_bytes() const { return staging_bytes_; }
+    void limit_staging(std::size_t bytes) { staging_bytes_ = std::min(bytes, most_staging_bytes); }
+
     /// Page-locked host memory. The next call may free it.
     std::span<std::byte> pinned(std::size_t bytes);
 
 private:
+    static constexpr std::size_t most_staging_bytes = 256U << 20U;
+
     DeviceBuffer upload_bytes(std::span<const std::byte> bytes);
     void free_idle_buffers();
 
@@ -108,6 +118,7 @@ private:
     std::shared_ptr<const FftPlan> last_fft_plan_;
     std::multimap<std::size_t, CUdeviceptr> idle_buffers_;
     PinnedBuffer pinned_;
+    std::size_t staging_bytes_ = most_staging_bytes;
 };
 
 }  // namespace conetrack

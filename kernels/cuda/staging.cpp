@@ -6,20 +6,20 @@
 #include <algorithm>
 
 #include "core/numbers.h"
+#include "kernels/cuda/gpu_arrays.h"
 
 namespace conetrack {
 namespace {
 
 /// Below this, a copy's fixed cost shows.
 constexpr std::size_t min_slot_bytes = 2U << 20U;
-constexpr std::size_t max_ring_bytes = 256U << 20U;
 
 }  // namespace
 
 Staging::Staging(Gpu& gpu, std::size_t largest_item_bytes)
     : gpu_(&gpu), slot_bytes_(round_up(std::max(largest_item_bytes, min_slot_bytes), std::size_t{4096})) {
     const std::size_t wanted = tbb::this_task_arena::max_concurrency() + 8;
-    const std::size_t slots = std::clamp(max_ring_bytes / slot_bytes_, std::size_t{2}, wanted);
+    const std::size_t slots = std::clamp(gpu.staging_bytes() / slot_bytes_, std::size_t{2}, wanted);
     memory_ = gpu.pinned(slots * slot_bytes_);
     for (std::size_t slot = 0; slot < slots; ++slot) {
         copied_.emplace_back(gpu.driver());
@@ -76,13 +76,26 @@ void Staging::upload(const Stream& stream, int items, std::size_t item_bytes, in
         });
 }
 
-void Staging::download(const Stream& stream, CUdeviceptr from, int items, std::size_t item_bytes,
-                       const ItemWork& take) {
+void Staging::download(const Stream& stream, CUdeviceptr from, Bands slices, std::size_t slice_bytes,
+                       VolumeSink& sink) {
+    if (const auto* volume = dynamic_cast<const GpuVolume*>(&sink)) {
+        const int half = divide_up(slices.count, 2);
+        for (const auto& [first, count] : {std::pair(0, half), std::pair(half, slices.count - half)}) {
+            stream.copy(from + first * slice_bytes, volume->array().address() + slices.place(first) * slice_bytes,
+                        count * slice_bytes);
+        }
+        stream.finish();
+        return;
+    }
     const auto fetch = [&](const Transfer& transfer) {
-        stream.download(from + transfer.piece.first * item_bytes, transfer.bytes);
+        stream.download(from + transfer.piece.first * slice_bytes, transfer.bytes);
         stream.record(*transfer.copied);
     };
-    run(items, item_bytes, items, fetch, take, [](const Transfer&) {});
+    const auto take = [&](int index, std::span<std::byte> bytes) {
+        sink.write_slice(slices.place(index),
+                         {reinterpret_cast<const float*>(bytes.data()), bytes.size() / sizeof(float)});
+    };
+    run(slices.count, slice_bytes, slices.count, fetch, take, [](const Transfer&) {});
 }
 
 }  // namespace conetrack

@@ -5,6 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "core/volume.h"
+#include "kernels/bands_math.h"
 #include "kernels/cuda/gpu.h"
 
 namespace conetrack {
@@ -26,8 +28,8 @@ public:
     void upload(const Stream& stream, int items, std::size_t item_bytes, int group, const ItemWork& fill,
                 const std::function<void(Piece, std::span<const std::byte>)>& send);
 
-    /// Copies consecutive items from the GPU, and calls `take` on many threads.
-    void download(const Stream& stream, CUdeviceptr from, int items, std::size_t item_bytes, const ItemWork& take);
+    /// Gives consecutive slices on the GPU to a sink, as those of `slices`. Returns when it has them.
+    void download(const Stream& stream, CUdeviceptr from, Bands slices, std::size_t slice_bytes, VolumeSink& sink);
 
 private:
     struct Transfer {

@@ -8,6 +8,7 @@ namespace conetrack {
 
 Kernel::Kernel(const Driver& driver, Owned<CUmodule> module, const char* name)
     : driver_(&driver), module_(std::move(module)) {
+    const std::scoped_lock lock(code_loading());
     driver.check(driver.cuModuleGetFunction(&function_, module_.get(), name), "find a kernel");
 }
 
@@ -79,7 +80,7 @@ void Stream::download(CUdeviceptr from, std::span<std::byte> to) const {
 }
 
 void Stream::copy(CUdeviceptr from, CUdeviceptr to, std::size_t bytes) const {
-    driver_->check(driver_->cuMemcpyDtoDAsync(to, from, bytes, handle()), "copy data");
+    driver_->check(driver_->cuMemcpyAsync(to, from, bytes, handle()), "copy data");
 }
 
 void Stream::zero(CUdeviceptr address, std::size_t bytes) const {

@@ -7,7 +7,7 @@
 namespace conetrack {
 
 /// Uses the current oneTBB arena.
-FbpReport run_cpu_fbp(SimdTarget target, std::size_t budget_bytes, const FbpPlan& plan, const ProjectionSource& source,
-                      VolumeSink& sink, const Progress& progress);
+FbpReport run_cpu_fbp(SimdTarget target, std::size_t budget_bytes, std::size_t held_bytes, const FbpPlan& plan,
+                      const ProjectionSource& source, VolumeSink& sink, const Progress& progress);
 
 }  // namespace conetrack

@@ -6,8 +6,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/numbers.h"
 #include "core/stopwatch.h"
 #include "kernels/backprojection/cuda_backprojector.h"
+#include "kernels/cuda/gpu_arrays.h"
+#include "kernels/fbp/band_source.h"
 #include "kernels/row_filter/cuda_row_filter.h"
 #include "kernels/views/cuda_view_reader.h"
 
@@ -24,8 +27,10 @@ struct Stages {
     CudaBackprojector backprojector;
 };
 
-Stages build_stages(Gpu& gpu, const TuningStore& tuning, const FbpPlan& plan, const BackprojectionPlan& slab,
-                    const StackShape& shape, int batch_views) {
+Stages build_stages(Gpu& gpu, const TuningStore& tuning, const FbpPlan& plan, const SlabJob& job) {
+    const BackprojectionPlan& slab = job.backprojection;
+    const StackShape shape = job.source->shape();
+    const int batch_views = job.batch_views;
     const ShadowBounds bounds(slab);
     const PanelStore store = choose_panel_store(plan, slab, bounds, gpu.properties());
     const Tiling tiling(slab, bounds, store, gpu.properties());
@@ -35,15 +40,15 @@ Stages build_stages(Gpu& gpu, const TuningStore& tuning, const FbpPlan& plan, co
 
     const Stopwatch compiling;
     tbb::parallel_invoke([&] { gpu.prepare(tiled.spec); },
-                         [&] { gpu.prepare(CudaRowFilter::spec(plan.filter, store, filter.parameters)); },
-                         [&] { CudaViewReader::prepare(gpu, plan.calibration, plan.correction, shape); });
+                         [&] { gpu.prepare(CudaRowFilter::spec(job.filter, store, filter.parameters)); },
+                         [&] { CudaViewReader::prepare(gpu, *job.calibration, *job.correction, shape); });
     return {
         .store = store,
         .variant = fmt::format("{}, {}, {}, {}", describe(store.layout), gpu.specialises() ? "specialised" : "generic",
                                describe(tile.origin), tile.parameters.empty() ? "direct" : describe(tile.parameters)),
         .compile_seconds = compiling.seconds(),
-        .reader = CudaViewReader(gpu, plan.calibration, plan.correction, shape, batch_views),
-        .row_filter = CudaRowFilter(gpu, plan.filter, store, batch_views, filter.parameters),
+        .reader = CudaViewReader(gpu, *job.calibration, *job.correction, shape, batch_views),
+        .row_filter = CudaRowFilter(gpu, job.filter, store, batch_views, filter.parameters),
         .backprojector = CudaBackprojector(gpu, slab, store, tiled)};
 }
 
@@ -67,10 +72,8 @@ public:
             source, staging_, work_, [this](const CudaViewReader::Batch& batch) { add_batch(batch); }, report);
     }
 
-    void write(VolumeSink& sink, int first_z) {
-        staging_.download(work_, volume_.address(), slices_, slice_bytes_, [&](int z, std::span<std::byte> bytes) {
-            sink.write_slice(first_z + z, {reinterpret_cast<const float*>(bytes.data()), bytes.size() / sizeof(float)});
-        });
+    void write(VolumeSink& sink, Bands slices) {
+        staging_.download(work_, volume_.address(), slices, slice_bytes_, sink);
     }
 
     [[nodiscard]] double backprojection_seconds() const {
@@ -104,19 +107,30 @@ private:
 
 }  // namespace
 
-GpuSchedule GpuSchedule::of(const FbpPlan& plan, std::size_t budget_bytes) {
-    const std::size_t image_bytes = plan.filter.panel.pixels() * sizeof(float);
-    // Two raw batches, the line integrals and the filtered panels.
-    const std::size_t view_bytes =
-        3 * image_bytes + PanelStore::of(plan.backprojection.panel, SampleLayout::float32, 1).view_bytes();
-    const int views = plan.backprojection.view_count();
-    const auto fitting = static_cast<int>(std::clamp<std::size_t>(budget_bytes / 4 / view_bytes, 1, max_batch_views));
-    const int batch_views = divide_up(views, divide_up(views, fitting));
-    // The filter's own memory, for a chunk of at most one batch.
-    const std::size_t chunk_bytes =
-        batch_views * (image_bytes + sizeof(float) * plan.filter.fft_length() * (plan.filter.panel.rows + 1));
-    return {.batch_views = batch_views,
-            .slabs = Slabs(plan.backprojection, budget_bytes, batch_views * view_bytes + chunk_bytes)};
+SlabTerms gpu_slab_terms(const FbpPlan& plan, std::size_t budget_bytes, const GpuProperties& gpu,
+                         const TuningStore& tuning) {
+    const BackprojectionPlan& whole = plan.backprojection;
+    const auto bytes_needed = [&plan, &whole,
+                               filter = tuning.choose(CudaRowFilter::search_space(plan.filter, gpu)).parameters](
+                                  const Slab& slab, int batch_views) {
+        const RowFilterPlan rows = filter_of(plan, slab);
+        const PanelSize filtered{.columns = whole.panel.columns, .rows = slab.filtered.count};
+        // Two raw batches, the line integrals and the filtered panels.
+        const std::size_t view_bytes =
+            3 * sizeof(float) * rows.read_pixels() +
+            PanelStore::of(filtered, slab.folded ? SampleLayout::mirrored : SampleLayout::float32, 1).view_bytes();
+        return batch_views * view_bytes + CudaRowFilter::memory_bytes(rows, batch_views, filter) +
+               BandSource::calibration_bytes(plan, rows.read_pixels()) +
+               sizeof(float) * whole.slice_voxels() * slab.slices.count;
+    };
+    // No slab's shadows move faster than the whole's, so each then has a tile.
+    const bool folds = whole.is_mirror_symmetric() &&
+                       choose_panel_store(plan, whole, ShadowBounds(whole), gpu).layout == SampleLayout::mirrored;
+    return {.budget_bytes = budget_bytes,
+            .depth_step = 64,
+            .folds = folds,
+            .bytes_needed = bytes_needed,
+            .best_batch_views = divide_up(whole.view_count(), divide_up(whole.view_count(), max_batch_views))};
 }
 
 PanelStore choose_panel_store(const FbpPlan& plan, const BackprojectionPlan& slab, const ShadowBounds& bounds,
@@ -134,23 +148,22 @@ PanelStore choose_panel_store(const FbpPlan& plan, const BackprojectionPlan& sla
 
 FbpReport run_cuda_fbp(Gpu& gpu, const TuningStore& tuning, std::size_t budget_bytes, const FbpPlan& plan,
                        const ProjectionSource& source, VolumeSink& sink, const Progress& progress) {
-    const auto [batch_views, slabs] = GpuSchedule::of(plan, budget_bytes);
-    FbpReport report{.variant = {}, .slabs = slabs.count()};
-    for (int slab = 0; slab < slabs.count(); ++slab) {
-        slabs.report(progress, slab, 0);
-        const BackprojectionPlan part = plan.backprojection.slab(slabs.first_z(slab), slabs.depth(slab));
-        Stages stages = build_stages(gpu, tuning, plan, part, source.shape(), batch_views);
-        report.compile_seconds += stages.compile_seconds;
-        report.variant = stages.variant;
-
-        SlabPass pass(gpu, stages, part, source.shape(), batch_views);
-        report.repaired_pixels =
-            pass.add_views(source, [&](int views_done) { slabs.report(progress, slab, views_done); });
-        pass.write(sink, slabs.first_z(slab));
-        report.backprojection_seconds += pass.backprojection_seconds();
-        slabs.report(progress, slab, part.view_count());
-    }
-    return report;
+    SlabTerms terms = gpu_slab_terms(plan, budget_bytes, gpu.properties(), tuning);
+    terms.reads_whole_views = dynamic_cast<const GpuArraySource*>(&source) != nullptr;
+    const auto run_slab = [&](const SlabJob& job, const Progress& part) {
+        // A slab's sizes follow the free memory, so kernels made for them would seldom serve again.
+        const auto generic = gpu.generic_while(job.slab.slices.count < plan.backprojection.size[2]);
+        Stages stages = build_stages(gpu, tuning, plan, job);
+        SlabPass pass(gpu, stages, job.backprojection, job.source->shape(), job.batch_views);
+        const double views = job.backprojection.view_count();
+        const std::size_t repaired = pass.add_views(*job.source, [&](int done) { part.report({}, done / views); });
+        pass.write(sink, job.slab.slices);
+        return FbpReport{.variant = stages.variant,
+                         .compile_seconds = stages.compile_seconds,
+                         .backprojection_seconds = pass.backprojection_seconds(),
+                         .repaired_pixels = repaired};
+    };
+    return run_in_slabs(plan, source, terms, run_slab, progress);
 }
 
 }  // namespace conetrack

@@ -12,13 +12,9 @@
 
 namespace conetrack {
 
-/// How a job shares a GPU's memory between batches of views and slabs of the volume.
-struct GpuSchedule {
-    int batch_views;
-    Slabs slabs;
-
-    static GpuSchedule of(const FbpPlan& plan, std::size_t budget_bytes);
-};
+/// The plan must outlive them.
+SlabTerms gpu_slab_terms(const FbpPlan& plan, std::size_t budget_bytes, const GpuProperties& gpu,
+                         const TuningStore& tuning);
 
 /// The fastest layout that a slab's geometry and the plan's precision allow.
 PanelStore choose_panel_store(const FbpPlan& plan, const BackprojectionPlan& slab, const ShadowBounds& bounds,
@@ -29,7 +25,7 @@ PanelStore choose_panel_store(const FbpPlan& plan, const BackprojectionPlan& sla
 FbpReport run_cuda_fbp(Gpu& gpu, const TuningStore& tuning, std::size_t budget_bytes, const FbpPlan& plan,
                        const ProjectionSource& source, VolumeSink& sink, const Progress& progress);
 
-std::vector<TuningResult> tune_cuda_fbp(Gpu& gpu, std::size_t budget_bytes, const FbpPlan& plan,
-                                        const Progress& progress);
+std::vector<TuningResult> tune_cuda_fbp(Gpu& gpu, const TuningStore& tuning, std::size_t budget_bytes,
+                                        const FbpPlan& plan, const Progress& progress);
 
 }  // namespace conetrack

@@ -7,13 +7,11 @@ namespace conetrack {
 namespace {
 
 /// The plan with one batch of views from all round the orbit, since a kernel's speed depends on the angle.
-FbpPlan one_batch_of(const FbpPlan& plan, const GpuSchedule& schedule) {
-    FbpPlan batch{.calibration = {},
-                  .filter = plan.filter,
-                  .backprojection = plan.backprojection.slab(0, schedule.slabs.depth(0))};
+FbpPlan one_batch_of(const FbpPlan& plan, int batch_views) {
+    FbpPlan batch = plan;
     const std::size_t views = plan.filter.views.size();
-    for (int index = 0; index < schedule.batch_views; ++index) {
-        const std::size_t view = index * views / schedule.batch_views;
+    for (int index = 0; index < batch_views; ++index) {
+        const std::size_t view = index * views / batch_views;
         batch.filter.views[index] = plan.filter.views[view];
         batch.backprojection.views[index] = plan.backprojection.views[view];
     }
@@ -29,7 +27,7 @@ public:
           views_(views),
           panel_bytes_(views * full_store.view_bytes()),
           volume_bytes_(plan.backprojection.slice_voxels() * plan.backprojection.size[2] * sizeof(float)),
-          line_integrals_(gpu.upload(noise(views * plan.filter.panel.pixels(), 1))),
+          line_integrals_(gpu.upload(noise(views * plan.filter.read_pixels(), 1))),
           peak_(gpu.upload(std::vector{1.0F})),
           // A few rows more: mirrored panels of a tiny detector are the taller ones.
           panels_(gpu.allocate(panel_bytes_ + 2 * sizeof(float) * views * full_store.columns)),
@@ -66,15 +64,24 @@ private:
 
 }  // namespace
 
-std::vector<TuningResult> tune_cuda_fbp(Gpu& gpu, std::size_t budget_bytes, const FbpPlan& plan,
-                                        const Progress& progress) {
-    const auto schedule = GpuSchedule::of(plan, budget_bytes);
-    const FbpPlan batch = one_batch_of(plan, schedule);
+std::vector<TuningResult> tune_cuda_fbp(Gpu& gpu, const TuningStore& tuning, std::size_t budget_bytes,
+                                        const FbpPlan& whole, const Progress& progress) {
+    const SlabTerms terms = gpu_slab_terms(whole, budget_bytes, gpu.properties(), tuning);
+    auto [first, batch_views] = first_slab(whole, terms);
+    if (first.slices.gap != 0) {  // The reference cannot fold, so slices from the middle stand in.
+        first = SlabRows(whole, false)
+                    .slab({.first = first.slices.gap / 2, .count = first.slices.count + first.slices.gap % 2}, true);
+    }
+    FbpPlan plan{.calibration = {},
+                 .filter = filter_of(whole, first),
+                 .backprojection = backprojection_of(whole, first),
+                 .precision = whole.precision};
+    const FbpPlan batch = one_batch_of(plan, batch_views);
     const BackprojectionPlan& slab = batch.backprojection;
-    const ShadowBounds bounds(plan.backprojection.slab(0, schedule.slabs.depth(0)));
+    const ShadowBounds bounds(plan.backprojection);
     const PanelStore store = choose_panel_store(plan, slab, bounds, gpu.properties());
     const PanelStore full_store = PanelStore::of(slab.panel, SampleLayout::float32, store.gain);
-    Rig rig(gpu, batch, schedule.batch_views, full_store);
+    Rig rig(gpu, batch, batch_views, full_store);
 
     const SearchSpace filter_space = CudaRowFilter::search_space(plan.filter, gpu.properties());
     const TuningJob filter_job{.build =

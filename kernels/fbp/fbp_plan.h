@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "kernels/backprojection/backprojection_plan.h"
@@ -21,7 +22,19 @@ struct FbpPlan {
     RowFilterPlan filter;
     BackprojectionPlan backprojection;
     Precision precision = Precision::half;
+    std::optional<Bands> slices{};  ///< Those to make, if not all.
+
+    [[nodiscard]] Bands wanted_slices() const { return slices.value_or(Bands{.count = backprojection.size[2]}); }
 };
+
+/// One of several workers' even parts of a job.
+struct Share {
+    int index = 0;
+    int count = 1;
+};
+
+/// Where the plan is mirror symmetric, so is each share. Some may be empty.
+Bands share_of_slices(const FbpPlan& plan, Share share);
 
 struct FbpReport {
     std::string variant;                ///< The backprojection kernel that ran.
@@ -29,6 +42,10 @@ struct FbpReport {
     double backprojection_seconds = 0;  ///< In that kernel alone.
     std::size_t repaired_pixels = 0;
     int slabs = 0;
+    double scans_read = 0;  ///< The pixels that were read, in units of the whole scan.
+
+    /// Takes in another part of the same job.
+    void add(const FbpReport& part);
 };
 
 }  // namespace conetrack

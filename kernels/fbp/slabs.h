@@ -1,46 +1,43 @@
 #pragma once
 
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <cstddef>
-#include <string_view>
+#include <functional>
 
-#include "core/error.h"
-#include "core/numbers.h"
 #include "core/progress.h"
-#include "kernels/backprojection/backprojection_plan.h"
+#include "kernels/fbp/slab_rows.h"
 
 namespace conetrack {
 
-/// Cuts a volume that does not fit in a device's memory into slabs along z. Each is a pass over the projections.
-class Slabs {
-public:
-    Slabs(const BackprojectionPlan& plan, std::size_t budget_bytes, std::size_t other_bytes)
-        : slices_(plan.size[2]), views_(plan.view_count()) {
-        const std::size_t slice_bytes = plan.slice_voxels() * sizeof(float);
-        if (other_bytes + slice_bytes > budget_bytes) {
-            throw LimitError(
-                fmt::format("this reconstruction needs at least {} MB on the device, which can spare {} MB",
-                            (other_bytes + slice_bytes) / 1000000 + 1, budget_bytes / 1000000));
-        }
-        const auto fitting =
-            static_cast<int>(std::min<std::size_t>((budget_bytes - other_bytes) / slice_bytes, slices_));
-        depth_ = divide_up(slices_, divide_up(slices_, fitting));
-    }
+/// What cutting a volume into slabs has to know of a device.
+struct SlabTerms {
+    std::size_t budget_bytes;
+    std::size_t held_bytes = 0;  ///< What else counts towards the user's limit, for the message if nothing fits.
+    int depth_step;              ///< Slabs are fastest with a multiple of this many slices.
+    bool folds;                  ///< A slab may be two bands, each other's mirror image.
+    bool reads_whole_views = false;
 
-    [[nodiscard]] int count() const { return divide_up(slices_, depth_); }
-    [[nodiscard]] int first_z(int slab) const { return slab * depth_; }
-    [[nodiscard]] int depth(int slab) const { return std::min(depth_, slices_ - first_z(slab)); }
-
-    void report(const Progress& progress, int slab, int views_done) const {
-        progress.report("Reconstructing", (slab + static_cast<double>(views_done) / views_) / count());
-    }
-
-private:
-    int slices_;
-    int views_;
-    int depth_ = 0;
+    /// With batches of this many views.
+    std::function<std::size_t(const Slab& slab, int batch_views)> bytes_needed;
+    int best_batch_views;
 };
+
+/// A slab, and all that it reads.
+struct SlabJob {
+    Slab slab;
+    int batch_views;
+    const ProjectionSource* source;
+    const PixelCalibration* calibration;
+    const CorrectionPlan* correction;
+    RowFilterPlan filter;
+    BackprojectionPlan backprojection;
+};
+
+/// Makes the plan's slices in as few slabs as fit, each a pass over the rows that it needs. After an OutOfMemory from
+/// `run` it goes on with smaller ones. Throws LimitError, with the need, if not even the smallest fits.
+FbpReport run_in_slabs(const FbpPlan& plan, const ProjectionSource& source, SlabTerms terms,
+                       const std::function<FbpReport(const SlabJob&, const Progress&)>& run, const Progress& progress);
+
+/// The one with which `run_in_slabs` would start, and its batch.
+std::pair<Slab, int> first_slab(const FbpPlan& plan, const SlabTerms& terms);
 
 }  // namespace conetrack

@@ -7,6 +7,9 @@ namespace conetrack {
 /// NaN, infinities and the huge numbers that some tools write for "no value" are not line integrals.
 constexpr float largest_line_integral = 1e12F;
 
+/// How far an unusable pixel looks for usable ones.
+constexpr int repair_reach_px = 64;
+
 inline bool is_usable(float line_integral) {
     return fabsf(line_integral) < largest_line_integral;
 }
@@ -48,13 +51,12 @@ struct RawView {
 
     /// Interpolates between the nearest usable pixels to the left, right, top and bottom.
     [[nodiscard]] float repaired(int column, int row) const {
-        constexpr int reach_px = 64;
         constexpr float opaque = 11.09F;  // One count in 65,536.
         float sum = 0;
         float weights = 0;
         for (int direction = 0; direction < 4; ++direction) {
             const int sign = direction % 2 * 2 - 1;
-            for (int distance = 1; distance <= reach_px; ++distance) {
+            for (int distance = 1; distance <= repair_reach_px; ++distance) {
                 const int x = column + (direction < 2 ? sign * distance : 0);
                 const int y = row + (direction < 2 ? 0 : sign * distance);
                 if (!within(x, columns) || !within(y, rows)) {

@@ -1,18 +1,17 @@
 #include "kernels/line_integrals/line_integrals.h"
 
-#include <fmt/format.h>
-
-#include "core/error.h"
+#include <cstdint>
 
 namespace conetrack {
 
-void check_usable(const ProjectionSource& source, int view, std::size_t unusable_pixels) {
-    const std::size_t pixels = source.shape().panel.pixels();
-    if (10 * unusable_pixels > 9 * pixels) {
-        throw FileError(source.view_name(view),
-                        fmt::format("{} of {} pixels are NaN, infinite, or intensities at or below the dark level",
-                                    unusable_pixels, pixels));
-    }
+Image read_line_integrals(const ProjectionSource& source, const PixelCalibration& calibration, int view) {
+    const StackShape shape = source.shape();
+    Eigen::ArrayX<std::uint8_t> raw(shape.view_bytes());
+    source.read_view(view, std::as_writable_bytes(std::span(raw.data(), raw.size())));
+    Image image(shape.panel.rows, shape.panel.columns);
+    source.check_usable(
+        view, to_line_integrals(fastest_simd_target(), calibration, shape, view, raw.data(), pixels_of(image)));
+    return image;
 }
 
 }  // namespace conetrack

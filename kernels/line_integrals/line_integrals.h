@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "core/projection_source.h"
+#include "core/image.h"
 #include "kernels/cpu/simd_target.h"
 #include "kernels/line_integrals/line_integral_math.h"
 
@@ -30,11 +30,11 @@ struct PixelCalibration {
     }
 };
 
-/// Throws FileError, naming the view, if too many of its pixels are unusable to repair them.
-void check_usable(const ProjectionSource& source, int view, std::size_t unusable_pixels);
-
 /// Converts one stored view on the CPU, and returns how many pixels had to be repaired.
 std::size_t to_line_integrals(SimdTarget target, const PixelCalibration& calibration, const StackShape& shape, int view,
                               const void* pixels, std::span<float> line_integrals);
+
+/// On the host. Throws FileError if the view is unusable.
+Image read_line_integrals(const ProjectionSource& source, const PixelCalibration& calibration, int view);
 
 }  // namespace conetrack

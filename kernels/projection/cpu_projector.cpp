@@ -13,15 +13,37 @@
 
 namespace conetrack {
 
-CpuProjector::CpuProjector(SimdTarget target, const Volume& volume)
+bool is_summed_by_columns(const ViewGeometry& indexed, PanelSize panel) {
+    const Vector3 middle_ray = indexed.pixel_mm(panel.centre_px()) - indexed.source_mm;
+    const double reach = middle_ray.head<2>().norm();
+    // Wide cones have rays that cross more slices than planes, and wide pixels turn too far within one tile.
+    return has_upright_columns(indexed, panel) &&
+           std::abs(middle_ray.z()) + std::abs(indexed.row_step_mm.z()) * panel.rows / 2 < 0.7 * reach &&
+           indexed.column_step_mm.norm() * VoxelTile::columns < 0.2 * reach;
+}
+
+int main_axis_of_column(const ViewGeometry& indexed, int column) {
+    const Vector3 ray = indexed.pixel_mm(Vector2(column - column % VoxelTile::columns, 0)) - indexed.source_mm;
+    return std::abs(ray.x()) > std::abs(ray.y()) ? 0 : 1;
+}
+
+ViewGeometry with_rising_rows(const ViewGeometry& indexed, PanelSize panel) {
+    return indexed.row_step_mm.z() < 0 ? indexed.resampled(Vector2(0, panel.rows - 1), Vector2(1, -1).asDiagonal())
+                                       : indexed;
+}
+
+CpuProjector::CpuProjector(SimdTarget target, const VolumeSource& volume)
     : target_(target),
       grid_(volume.grid()),
       planes_({.columns = grid_.size[0], .rows = grid_.size[2]}, grid_.size[1], 64) {
+    Buffer<float> room(grid_.voxels());
+    const std::span<const float> values = volume.read(0, room.span());
     tbb::parallel_for(0, grid_.size[1], [&](int y) {
+        const float* const row = &values[static_cast<std::size_t>(y) * grid_.size[0]];
         for (int first_x = 0; first_x < grid_.size[0]; first_x += 16) {
             for (int z = 0; z < grid_.size[2]; ++z) {
                 for (int x = first_x; x < std::min(first_x + 16, grid_.size[0]); ++x) {
-                    planes_.column(y, x)[z] = volume.at(x, y, z);
+                    planes_.column(y, x)[z] = row[z * grid_.slice_voxels() + x];
                 }
             }
         }
@@ -32,7 +54,7 @@ CpuProjector::CpuProjector(SimdTarget target, const Volume& volume)
 // backprojection: one blend of two columns, at evenly spaced rows. So that kernel serves, with the roles exchanged.
 void CpuProjector::sum_upright(const ViewGeometry& view, int first_column, Image& sums) const {
     const Vector3 first_ray = view.pixel_mm(Vector2(first_column, 0)) - view.source_mm;
-    const int main = std::abs(first_ray.x()) > std::abs(first_ray.y()) ? 0 : 1;
+    const int main = main_axis_of_column(view, first_column);
     const int other = 1 - main;
     const Vector3 start = first_ray / first_ray[main];
     const Vector3 step = view.column_step_mm / first_ray[main];
@@ -93,39 +115,29 @@ float CpuProjector::sum_ray(const Vector3& source, const Vector3& ray) const {
 }
 
 Image CpuProjector::project(const ViewGeometry& view, PanelSize panel) const {
-    ViewGeometry indexed = in_voxels(view, grid_);
-    const Vector3 middle_ray = indexed.pixel_mm(panel.centre_px()) - indexed.source_mm;
-    const double reach = middle_ray.head<2>().norm();
-    const bool upright = has_upright_columns(indexed, panel);
-    // Wide cones have rays that cross more slices than planes, and wide pixels turn too far within one tile.
-    const bool narrow = std::abs(middle_ray.z()) + std::abs(indexed.row_step_mm.z()) * panel.rows / 2 < 0.7 * reach &&
-                        indexed.column_step_mm.norm() * VoxelTile::columns < 0.2 * reach;
+    const ViewGeometry indexed = in_voxels(view, grid_);
+    const bool by_columns = is_summed_by_columns(indexed, panel);
     Image sums(panel.rows, panel.columns);
-    if (upright && narrow) {
-        const bool falling = indexed.row_step_mm.z() < 0;
-        if (falling) {
-            indexed.first_pixel_mm += (panel.rows - 1) * indexed.row_step_mm;
-            indexed.row_step_mm *= -1;
-        }
+    if (by_columns) {
+        const ViewGeometry rising = with_rising_rows(indexed, panel);
         tbb::parallel_for(0, divide_up(panel.columns, VoxelTile::columns),
-                          [&](int tile) { sum_upright(indexed, tile * VoxelTile::columns, sums); });
-        if (falling) {
+                          [&](int tile) { sum_upright(rising, tile * VoxelTile::columns, sums); });
+        if (indexed.row_step_mm.z() < 0) {
             sums.colwise().reverseInPlace();
         }
     }
     tbb::parallel_for(0, panel.rows, [&](int row) {
         for (int column = 0; column < panel.columns; ++column) {
             const Vector2 pixel(column, row);
-            const float sum = upright && narrow
-                                  ? sums(row, column)
-                                  : sum_ray(indexed.source_mm, indexed.pixel_mm(pixel) - indexed.source_mm);
+            const float sum = by_columns ? sums(row, column)
+                                         : sum_ray(indexed.source_mm, indexed.pixel_mm(pixel) - indexed.source_mm);
             sums(row, column) = sum * static_cast<float>((view.pixel_mm(pixel) - view.source_mm).norm());
         }
     });
     return sums;
 }
 
-ProjectionReport project_on_cpu(SimdTarget target, const Volume& volume, const ScanGeometry& geometry,
+ProjectionReport project_on_cpu(SimdTarget target, const VolumeSource& volume, const ScanGeometry& geometry,
                                 VolumeSink& stack, const Progress& progress) {
     const CpuProjector projector(target, volume);
     const Stopwatch stopwatch;

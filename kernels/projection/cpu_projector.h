@@ -7,10 +7,20 @@
 
 namespace conetrack {
 
+// These take a view in voxel indices. The adjoint must make the same choices.
+
+/// Whether all rays of a column cross the same planes of x or y.
+bool is_summed_by_columns(const ViewGeometry& indexed, PanelSize panel);
+
+/// Which of the two. Neighbouring columns decide together.
+int main_axis_of_column(const ViewGeometry& indexed, int column);
+
+ViewGeometry with_rising_rows(const ViewGeometry& indexed, PanelSize panel);
+
 class CpuProjector {
 public:
     /// Copies the volume, using the current oneTBB arena.
-    CpuProjector(SimdTarget target, const Volume& volume);
+    CpuProjector(SimdTarget target, const VolumeSource& volume);
 
     [[nodiscard]] Image project(const ViewGeometry& view, PanelSize panel) const;
 
@@ -25,7 +35,7 @@ private:
     ColumnPanels planes_;  ///< A panel for each y, with a column for each x.
 };
 
-ProjectionReport project_on_cpu(SimdTarget target, const Volume& volume, const ScanGeometry& geometry,
+ProjectionReport project_on_cpu(SimdTarget target, const VolumeSource& volume, const ScanGeometry& geometry,
                                 VolumeSink& stack, const Progress& progress);
 
 }  // namespace conetrack

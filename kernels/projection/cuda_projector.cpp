@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/numbers.h"
+#include "kernels/cuda/gpu_arrays.h"
 #include "kernels/cuda/staging.h"
 #include "kernels/cuda/trial.h"
 
@@ -17,9 +18,21 @@ namespace {
 constexpr int slices_at_once = 32;
 constexpr std::size_t batch_bytes = 128U << 20U;
 
-using SliceReader = std::function<void(int z, std::span<std::byte> bytes)>;
+class NoiseVolume final : public VolumeSource {
+public:
+    explicit NoiseVolume(Grid grid) : grid_(std::move(grid)) {}
 
-DeviceBuffer upload_volume(Gpu& gpu, const ProjectionPlan& plan, const Kernel& kernel, const SliceReader& read,
+    [[nodiscard]] const Grid& grid() const override { return grid_; }
+    [[nodiscard]] std::span<const float> read(std::size_t first, std::span<float> room) const override {
+        std::ranges::copy(noise(room.size(), static_cast<int>(first / grid_.slice_voxels())), room.begin());
+        return room;
+    }
+
+private:
+    Grid grid_;
+};
+
+DeviceBuffer upload_volume(Gpu& gpu, const ProjectionPlan& plan, const Kernel& kernel, const VolumeSource& source,
                            const Progress& progress) {
     const ProjectionShape& shape = plan.shape;
     DeviceBuffer volume = gpu.allocate(plan.volume_bytes());
@@ -28,17 +41,34 @@ DeviceBuffer upload_volume(Gpu& gpu, const ProjectionPlan& plan, const Kernel& k
     Staging staging(gpu, plan.slice_bytes());
     const Stream stream(gpu.driver());
     stream.zero(volume.address(), plan.volume_bytes());
-    staging.upload(stream, shape.size_z, plan.slice_bytes(), slices_at_once, read,
-                   [&](Staging::Piece piece, std::span<const std::byte> bytes) {
-                       progress.throw_if_cancelled();
-                       const int place = piece.first % slices_at_once;
-                       stream.upload(bytes, slices.address() + place * plan.slice_bytes());
-                       if (place + piece.count == slices_at_once || piece.first + piece.count == shape.size_z) {
-                           stream.launch(
-                               stand_up, {.blocks = {divide_up(shape.size_x, 8), shape.size_y, 1}, .threads = 256},
-                               shape, slices.address(), piece.first - place, place + piece.count, volume.address());
-                       }
-                   });
+    const auto take = [&](int first, int count) {
+        stream.launch(stand_up, {.blocks = {divide_up(shape.size_x, 8), shape.size_y, 1}, .threads = 256}, shape,
+                      slices.address(), first, count, volume.address());
+    };
+    const auto read = [&](int z, std::span<std::byte> bytes) {
+        const std::span room(reinterpret_cast<float*>(bytes.data()), bytes.size() / sizeof(float));
+        if (const auto values = source.read_slice(z, room); values.data() != room.data()) {
+            std::ranges::copy(values, room.begin());
+        }
+    };
+    const auto send = [&](Staging::Piece piece, std::span<const std::byte> bytes) {
+        progress.throw_if_cancelled();
+        const int place = piece.first % slices_at_once;
+        stream.upload(bytes, slices.address() + place * plan.slice_bytes());
+        if (place + piece.count == slices_at_once || piece.first + piece.count == shape.size_z) {
+            take(piece.first - place, place + piece.count);
+        }
+    };
+    if (const auto* on_gpu = dynamic_cast<const GpuVolume*>(&source)) {
+        for (int first = 0; first < shape.size_z; first += slices_at_once) {
+            const int count = std::min(slices_at_once, shape.size_z - first);
+            stream.copy(on_gpu->array().address() + first * plan.slice_bytes(), slices.address(),
+                        count * plan.slice_bytes());
+            take(first, count);
+        }
+    } else {
+        staging.upload(stream, shape.size_z, plan.slice_bytes(), slices_at_once, read, send);
+    }
     stream.finish();
     return volume;
 }
@@ -97,18 +127,15 @@ std::size_t ProjectionPlan::gpu_bytes() const {
     return volume_bytes() + slices_at_once * slice_bytes() + 2 * view_bytes() * batch_views;
 }
 
-ProjectionReport project_on_gpu(Gpu& gpu, const TuningStore& tuning, const ProjectionPlan& plan, const Volume& volume,
-                                VolumeSink& stack, const Progress& progress) {
+ProjectionReport project_on_gpu(Gpu& gpu, const TuningStore& tuning, const ProjectionPlan& plan,
+                                const VolumeSource& volume, VolumeSink& stack, const Progress& progress) {
     progress.report("Projecting", 0);
     const Choice choice = tuning.choose(plan.search_space());
     const Kernel kernel = gpu.kernel(plan.spec(choice.parameters), "project");
     const std::array images{gpu.allocate(plan.batch_views * plan.view_bytes()),
                             gpu.allocate(plan.batch_views * plan.view_bytes())};
     const DeviceBuffer views = gpu.upload(plan.views);
-    const auto read = [&](int z, std::span<std::byte> bytes) {
-        std::ranges::copy(std::as_bytes(volume.values()).subspan(z * bytes.size(), bytes.size()), bytes.begin());
-    };
-    const DeviceBuffer voxels = upload_volume(gpu, plan, kernel, read, progress);
+    const DeviceBuffer voxels = upload_volume(gpu, plan, kernel, volume, progress);
     Staging staging(gpu, plan.view_bytes());
     std::vector<std::pair<Event, Event>> timings;
     const Stream copies(gpu.driver());
@@ -130,11 +157,8 @@ ProjectionReport project_on_gpu(Gpu& gpu, const TuningStore& tuning, const Proje
         if (first + plan.batch_views < view_count) {
             start(first + plan.batch_views);
         }
-        staging.download(copies, images_from(first), count_from(first), plan.view_bytes(),
-                         [&](int view, std::span<std::byte> bytes) {
-                             stack.write_slice(first + view, {reinterpret_cast<const float*>(bytes.data()),
-                                                              bytes.size() / sizeof(float)});
-                         });
+        staging.download(copies, images_from(first), {.first = first, .count = count_from(first)}, plan.view_bytes(),
+                         stack);
         progress.report("Projecting", static_cast<double>(first + count_from(first)) / view_count);
     }
     ProjectionReport report{.variant = fmt::format("{}, {}, {}", plan.upright ? "upright" : "tilted",
@@ -147,12 +171,9 @@ ProjectionReport project_on_gpu(Gpu& gpu, const TuningStore& tuning, const Proje
 
 TuningResult tune_gpu_projection(Gpu& gpu, const ProjectionPlan& plan, const Progress& progress) {
     const SearchSpace space = plan.search_space();
-    const auto read = [&](int z, std::span<std::byte> bytes) {
-        const std::vector<float> values = noise(bytes.size() / sizeof(float), z);
-        std::ranges::copy(std::as_bytes(std::span(values)), bytes.begin());
-    };
+    const NoiseVolume volume({.size = {plan.shape.size_x, plan.shape.size_y, plan.shape.size_z}});
     const DeviceBuffer voxels =
-        upload_volume(gpu, plan, gpu.kernel(plan.spec(space.default_choice), "project"), read, progress);
+        upload_volume(gpu, plan, gpu.kernel(plan.spec(space.default_choice), "project"), volume, progress);
     const DeviceBuffer views = gpu.upload(plan.views);
     const std::size_t bytes = plan.batch_views * plan.view_bytes();
     const DeviceBuffer images = gpu.allocate(bytes);

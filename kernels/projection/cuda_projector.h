@@ -31,8 +31,8 @@ struct ProjectionPlan {
 };
 
 /// These use the current oneTBB arena.
-ProjectionReport project_on_gpu(Gpu& gpu, const TuningStore& tuning, const ProjectionPlan& plan, const Volume& volume,
-                                VolumeSink& stack, const Progress& progress);
+ProjectionReport project_on_gpu(Gpu& gpu, const TuningStore& tuning, const ProjectionPlan& plan,
+                                const VolumeSource& volume, VolumeSink& stack, const Progress& progress);
 TuningResult tune_gpu_projection(Gpu& gpu, const ProjectionPlan& plan, const Progress& progress);
 
 }  // namespace conetrack

@@ -30,12 +30,6 @@ struct Walk {
     }
 };
 
-Triple<float> ray_of(const VoxelView& view, int line, int pixel) {
-    return {view.first_ray.x + line * view.line_step.x + pixel * view.pixel_step.x,
-            view.first_ray.y + line * view.line_step.y + pixel * view.pixel_step.y,
-            view.first_ray.z + line * view.line_step.z + pixel * view.pixel_step.z};
-}
-
 float blend(const float* corner, long long across_stride, long long up_stride, float across, float up) {
     const float low = fmaf(across, corner[across_stride] - corner[0], corner[0]);
     const float high = fmaf(across, corner[up_stride + across_stride] - corner[up_stride], corner[up_stride]);
@@ -107,7 +101,7 @@ extern "C" __global__ void __launch_bounds__(32 * block_lines)
     bool alike = true;
 #pragma unroll
     for (int k = 0; k < rays_a_thread; ++k) {
-        const Triple<float> ray = ray_of(view, line, min(first_pixel + 32 * k, shape.line_pixels - 1));
+        const Triple<float> ray = view.ray(line, min(first_pixel + 32 * k, shape.line_pixels - 1));
         rays[k] = JosephRay<float>::of(view.source, ray, shape.size());
         scales[k] = norm3df(ray.x * spacing_mm.x, ray.y * spacing_mm.y, ray.z * spacing_mm.z) / rays[k].extent;
         if (rays[k].first <= rays[k].last) {

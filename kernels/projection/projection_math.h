@@ -70,6 +70,12 @@ struct VoxelView {
     Triple<float> first_ray;
     Triple<float> line_step;
     Triple<float> pixel_step;
+
+    [[nodiscard]] constexpr Triple<float> ray(float line, float pixel) const {
+        return {first_ray.x + line * line_step.x + pixel * pixel_step.x,
+                first_ray.y + line * line_step.y + pixel * pixel_step.y,
+                first_ray.z + line * line_step.z + pixel * pixel_step.z};
+    }
 };
 
 struct ProjectionShape {
@@ -81,7 +87,9 @@ struct ProjectionShape {
     int line_stride;  ///< In the stored image.
     int pixel_stride;
 
-    /// On the GPU, z is contiguous, and each axis has one zero before the voxels and two after.
+    static constexpr ProjectionShape of_volume(int x, int y, int z) { return {x, y, z, 0, 0, 0, 0}; }
+
+    /// In working memory, z is contiguous, and each axis has one zero before the voxels and two after.
     [[nodiscard]] constexpr Triple<int> size() const { return {size_x, size_y, size_z}; }
     [[nodiscard]] constexpr Triple<int> strides() const { return {size_z + 3, (size_z + 3) * (size_x + 3), 1}; }
 };

@@ -23,8 +23,8 @@ CpuRowFilter::CpuRowFilter(SimdTarget target, const RowFilterPlan& plan)
       plan_(&plan),
       // The spare cache line keeps a block's rows in different cache sets.
       pair_floats_(round_up(2 * (plan.fft_length() + overread), 32) + 16),
-      transposed_(plan.transposed ? plan.panel.pixels() + overread : 0),
-      upright_(plan.resample ? plan.panel.pixels() + overread : 0),
+      transposed_(plan.transposed ? plan.read_pixels() + overread : 0),
+      upright_(plan.resample ? plan.upright_pixels() + overread : 0),
       block_(pair_floats_ * block_rows / 2),
       spectrum_(pair_floats_),
       numerators_(plan.panel.columns + overread, 0),
@@ -37,7 +37,8 @@ CpuRowFilter::CpuRowFilter(SimdTarget target, const RowFilterPlan& plan)
 }
 
 OrientedImage CpuRowFilter::make_upright(const float* stored, const ViewWeights& view) {
-    const auto [columns, rows] = plan_->panel;
+    const int columns = plan_->panel.columns;
+    const int rows = plan_->read.count;
     auto image = OrientedImage::of(stored, columns, rows, plan_->transposed, plan_->flipped);
     if (plan_->transposed) {
         for (int first_column = 0; first_column < columns; first_column += 8) {
@@ -49,10 +50,14 @@ OrientedImage CpuRowFilter::make_upright(const float* stored, const ViewWeights&
         }
         image = OrientedImage::of(transposed_.data(), columns, rows, false, false);
     }
+    const Bands filtered = plan_->filtered;
     if (plan_->resample) {
-        resample_image(target_, image, view.real_from_upright, upright_.data());
-        image = OrientedImage::of(upright_.data(), columns, rows, false, false);
+        resample_image(target_, image, view.real_from_upright.from_rows(filtered.first, plan_->read.first),
+                       filtered.count, upright_.data());
+        return OrientedImage::of(upright_.data(), columns, filtered.count, false, false);
     }
+    image.first_pixel = image.address(0, plan_->read.index(filtered.first));
+    image.rows = filtered.count;
     return image;
 }
 
@@ -81,7 +86,7 @@ void CpuRowFilter::pad_rows(const OrientedImage& image, const ViewWeights& view,
 }
 
 void CpuRowFilter::store_block(int first_row, ColumnPanels& panels, int slot) const {
-    const int rows = std::min(block_rows, plan_->panel.rows - first_row);
+    const int rows = std::min(block_rows, plan_->filtered.count - first_row);
     for (int column = 0; column < plan_->filtered_columns; ++column) {
         const int position = column + plan_->first_column;
         const float* from =
@@ -100,7 +105,8 @@ void CpuRowFilter::store_block(int first_row, ColumnPanels& panels, int slot) co
 }
 
 void CpuRowFilter::run(int view, const float* line_integrals, ColumnPanels& panels, int slot) {
-    const ViewWeights& weights = plan_->views[view];
+    ViewWeights weights = plan_->views[view];
+    weights.first_height_mm = weights.height_mm(plan_->filtered.first);
     const OrientedImage image = make_upright(line_integrals, weights);
     for (int column = 0; column < image.columns; ++column) {
         const ColumnWeight weight = ColumnWeight::of(weights, plan_->redundancy, column);

@@ -10,7 +10,7 @@
 
 namespace conetrack {
 
-/// Filters one view at a time, with scratch memory of its own: one for each thread.
+/// Filters one view at a time, with scratch memory of its own: one for each thread. The plan's rows have no gap.
 class CpuRowFilter {
 public:
     /// An input image must be followed by this many readable floats.

@@ -13,6 +13,7 @@ class CudaRowFilter {
 public:
     static KernelSpec spec(const RowFilterPlan& plan, const PanelStore& store, const Parameters& parameters);
     static SearchSpace search_space(const RowFilterPlan& plan, const GpuProperties& gpu);
+    static std::size_t memory_bytes(const RowFilterPlan& plan, int batch_views, const Parameters& parameters);
 
     CudaRowFilter(Gpu& gpu, const RowFilterPlan& plan, const PanelStore& store, int batch_views,
                   const Parameters& parameters);

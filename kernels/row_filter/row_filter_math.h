@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/bands_math.h"
 #include "kernels/shared_math.h"
 
 namespace conetrack {
@@ -46,6 +47,15 @@ struct Homography {
     LinearForm x;
     LinearForm y;
     LinearForm w;
+
+    /// For images that start at these rows of the two panels.
+    [[nodiscard]] Homography from_rows(int upright_row, int real_row) const {
+        const auto down = static_cast<float>(upright_row);
+        const auto up = static_cast<float>(real_row);
+        return {.x = {x.a, x.b, x.at(0, down)},
+                .y = {y.a - up * w.a, y.b - up * w.b, y.at(0, down) - up * w.at(0, down)},
+                .w = {w.a, w.b, w.at(0, down)}};
+    }
 };
 
 /// Catmull-Rom weights of the taps at -1, 0, 1 and 2, as cubics in the fraction t: {t^3, t^2, t, 1}.
@@ -207,7 +217,8 @@ struct EdgeFade {
 
 struct RowFilterShape {
     int columns;
-    int rows;
+    Bands read;
+    Bands filtered;
     int transposed;
     int flipped;
     int resample;

@@ -10,6 +10,8 @@ namespace conetrack {
 /// Takes line integrals on the real panel to weighted, ramp-filtered rows on an upright one.
 struct RowFilterPlan {
     PanelSize panel;          ///< After orientation.
+    Bands read;               ///< The rows of the real panel that an input image holds.
+    Bands filtered;           ///< The rows of the upright panel that are made.
     bool transposed = false;  ///< The stored image's columns become rows,
     bool flipped = false;     ///< and then the rows are reversed.
     bool resample = false;    ///< The real panel is tilted in some view.
@@ -23,6 +25,10 @@ struct RowFilterPlan {
     float gain = 0;  ///< No result exceeds this times the largest line integral.
 
     [[nodiscard]] int fft_length() const { return static_cast<int>(response.size()); }
+    [[nodiscard]] std::size_t read_pixels() const { return static_cast<std::size_t>(panel.columns) * read.count; }
+    [[nodiscard]] std::size_t upright_pixels() const {
+        return static_cast<std::size_t>(panel.columns) * filtered.count;
+    }
 };
 
 }  // namespace conetrack

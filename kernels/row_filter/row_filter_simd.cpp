@@ -76,9 +76,9 @@ HWY_INLINE bool resample_vector(const OrientedImage& image, const Homography& ma
     return true;
 }
 
-void resample_rows(const OrientedImage& image, const Homography& map, float* upright) {
+void resample_rows(const OrientedImage& image, const Homography& map, int rows, float* upright) {
     constexpr int singles = 4;
-    for (int row = 0; row < image.rows; ++row, upright += image.columns) {
+    for (int row = 0; row < rows; ++row, upright += image.columns) {
         for (int column = 0; column < image.columns;) {
             if (column + lanes <= image.columns && resample_vector(image, map, column, row, upright + column)) {
                 column += lanes;
@@ -122,8 +122,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace conetrack {
 
-void resample_image(SimdTarget target, const OrientedImage& image, const Homography& map, float* upright) {
-    CONETRACK_FOR_TARGET(target, resample_rows)(image, map, upright);
+void resample_image(SimdTarget target, const OrientedImage& image, const Homography& map, int rows, float* upright) {
+    CONETRACK_FOR_TARGET(target, resample_rows)(image, map, rows, upright);
 }
 
 void weigh_row_pair(SimdTarget target, const OrientedImage& image, const ViewWeights& view, int row,

@@ -9,7 +9,7 @@ namespace conetrack {
 
 // Images here have contiguous rows. Rows and per-column arrays are read, and `pair` is written, in whole vectors.
 
-void resample_image(SimdTarget target, const OrientedImage& image, const Homography& map, float* upright);
+void resample_image(SimdTarget target, const OrientedImage& image, const Homography& map, int rows, float* upright);
 
 /// Writes the weighted rows `row` and `row + 1`, interleaved. The arrays hold the fields of each ColumnWeight.
 void weigh_row_pair(SimdTarget target, const OrientedImage& image, const ViewWeights& view, int row,

@@ -26,7 +26,7 @@ public:
         source_->read_view(view, raw_.span());
         const std::size_t repaired =
             to_line_integrals(target_, *calibration_, source_->shape(), view, raw_.data(), line_integrals_.span());
-        check_usable(*source_, view, repaired);
+        source_->check_usable(view, repaired);
         correction_.run(line_integrals_.span());
         return repaired;
     }

@@ -2,7 +2,10 @@
 
 #include <oneapi/tbb/parallel_invoke.h>
 
+#include <algorithm>
 #include <cstdint>
+
+#include "kernels/cuda/gpu_arrays.h"
 
 namespace conetrack {
 
@@ -44,13 +47,13 @@ void CudaViewReader::convert(const Stream& work, int half, const Batch& batch) c
 std::size_t CudaViewReader::read(const ProjectionSource& source, Staging& staging, const Stream& work,
                                  const std::function<void(const Batch&)>& use,
                                  const std::function<void(int views_done)>& report) {
-    const auto send = [&](Staging::Piece piece, std::span<const std::byte> bytes) {
+    const auto send = [&](Staging::Piece piece, const auto& queue_copy_to) {
         const int place = piece.first % batch_views_;
         const int half = piece.first / batch_views_ % 2;
         if (place == 0) {
             copies_.wait_for(consumed_.at(half));
         }
-        copies_.upload(bytes, raw_.at(half).address() + place * shape_.view_bytes());
+        queue_copy_to(raw_.at(half).address() + place * shape_.view_bytes());
         if (place + piece.count == batch_views_ || piece.first + piece.count == shape_.views) {
             const Batch batch{line_integrals_.address(), peak_.address(), piece.first - place, place + piece.count};
             convert(work, half, batch);
@@ -60,16 +63,32 @@ std::size_t CudaViewReader::read(const ProjectionSource& source, Staging& stagin
     };
     std::vector<std::uint32_t> counts(shape_.views);
     // After a failure too, queued work must end before its buffers go to other users.
-    const std::shared_ptr<void> draining(nullptr, [&](void*) { work.drain(); });
+    const std::shared_ptr<void> draining(nullptr, [&](void*) {
+        copies_.drain();
+        work.drain();
+    });
     work.zero(repair_counts_.address(), std::span(counts).size_bytes());
-    staging.upload(
-        copies_, shape_.views, shape_.view_bytes(), batch_views_,
-        [&](int view, std::span<std::byte> pixels) { source.read_view(view, pixels); }, send);
+    if (const auto* on_gpu = dynamic_cast<const GpuArraySource*>(&source)) {
+        for (int first = 0; first < shape_.views; first += batch_views_) {
+            const int count = std::min(batch_views_, shape_.views - first);
+            consumed_.at(first / batch_views_ % 2).wait();  // Keeps progress, and cancelling, in step with the GPU.
+            send({.first = first, .count = count}, [&](CUdeviceptr to) {
+                copies_.copy(on_gpu->array().address() + first * shape_.view_bytes(), to, count * shape_.view_bytes());
+            });
+        }
+    } else {
+        staging.upload(
+            copies_, shape_.views, shape_.view_bytes(), batch_views_,
+            [&](int view, std::span<std::byte> pixels) { source.read_view(view, pixels); },
+            [&](Staging::Piece piece, std::span<const std::byte> bytes) {
+                send(piece, [&](CUdeviceptr to) { copies_.upload(bytes, to); });
+            });
+    }
     work.download(repair_counts_.address(), std::as_writable_bytes(std::span(counts)));
     work.finish();
     std::size_t repaired = 0;
     for (int view = 0; view < shape_.views; ++view) {
-        check_usable(source, view, counts[view]);
+        source.check_usable(view, counts[view]);
         repaired += counts[view];
     }
     return repaired;

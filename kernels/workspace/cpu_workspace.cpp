@@ -1,12 +1,11 @@
 #include "kernels/workspace/cpu_workspace.h"
 
-#include <fmt/format.h>
 #include <oneapi/tbb/blocked_range2d.h>
 #include <oneapi/tbb/parallel_for.h>
 
 #include <algorithm>
 
-#include "core/limits.h"
+#include "kernels/device.h"
 #include "kernels/rebinning/rebinning.h"
 #include "kernels/sheets/cpu_sheets.h"
 #include "kernels/sheets/sheets_simd.h"
@@ -17,16 +16,9 @@ namespace {
 
 class CpuWorkspace final : public Workspace {
 public:
-    CpuWorkspace(SimdTarget target, std::size_t memory_limit_bytes)
-        : target_(target), memory_limit_bytes_(static_cast<double>(memory_limit_bytes)) {}
+    CpuWorkspace(SimdTarget target, const Device& device) : target_(target), device_(&device) {}
 
-    void check_room(double bytes, std::string_view purpose) const override {
-        check_host_memory(bytes, purpose);
-        if (memory_limit_bytes_ != 0 && bytes > memory_limit_bytes_) {
-            throw LimitError(fmt::format("{} needs {:.3g} GB of memory, and the limit is {:.3g} GB", purpose,
-                                         bytes / 1e9, memory_limit_bytes_ / 1e9));
-        }
-    }
+    void check_room(double bytes, std::string_view purpose) const override { device_->check_host_room(bytes, purpose); }
 
     Field allocate(const FieldSize& size) override {
         constexpr std::size_t guard = InputSheet::overread;  // Kernels read whole vectors past a field's ends.
@@ -78,13 +70,13 @@ protected:
 
 private:
     SimdTarget target_;
-    double memory_limit_bytes_;
+    const Device* device_;
 };
 
 }  // namespace
 
-std::unique_ptr<Workspace> make_cpu_workspace(SimdTarget target, std::size_t memory_limit_bytes) {
-    return std::make_unique<CpuWorkspace>(target, memory_limit_bytes);
+std::unique_ptr<Workspace> make_cpu_workspace(SimdTarget target, const Device& device) {
+    return std::make_unique<CpuWorkspace>(target, device);
 }
 
 }  // namespace conetrack

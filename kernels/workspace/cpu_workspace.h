@@ -5,6 +5,8 @@
 namespace conetrack {
 
 /// With a limit of 0, fields may take all the machine's memory.
-std::unique_ptr<Workspace> make_cpu_workspace(SimdTarget target, std::size_t memory_limit_bytes);
+class Device;
+
+std::unique_ptr<Workspace> make_cpu_workspace(SimdTarget target, const Device& device);
 
 }  // namespace conetrack

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "core/memory.h"
 #include "core/numbers.h"
 #include "kernels/cuda/staging.h"
 #include "kernels/rebinning/rebinning.h"
@@ -30,9 +31,8 @@ public:
     void check_room(double bytes, std::string_view purpose) const override {
         if (bytes > budget_bytes_) {
             throw LimitError(fmt::format(
-                "{} needs {:.3g} GB of the GPU's memory, which has {:.3g} GB to spare; take fewer or larger "
-                "voxels, or --device cpu",
-                purpose, bytes / 1e9, budget_bytes_ / 1e9));
+                "{} needs {} of the GPU's memory, and may take {}; take fewer or larger voxels, or --device cpu",
+                purpose, memory_text(bytes), memory_text(budget_bytes_)));
         }
     }
 
@@ -60,10 +60,7 @@ public:
 
     void download(const Field& field, VolumeSink& sink) override {
         const std::size_t slice_bytes = field.slice_count() * sizeof(float);
-        Staging(*gpu_, slice_bytes)
-            .download(stream_, field.address(), field.size()[2], slice_bytes, [&](int z, std::span<std::byte> bytes) {
-                sink.write_slice(z, {reinterpret_cast<const float*>(bytes.data()), field.slice_count()});
-            });
+        Staging(*gpu_, slice_bytes).download(stream_, field.address(), {.count = field.size()[2]}, slice_bytes, sink);
     }
 
     void copy(const Field& from, const Field& to) override {

@@ -1,6 +1,6 @@
 #include <QListWidget>
 
-#include "datasets/volume_file.h"
+#include "datasets/volume_writer.h"
 #include "gui/models/recon_document.h"
 #include "gui/models/track_document.h"
 #include "gui/models/volume_document.h"

@@ -7,7 +7,7 @@
 #include "kernels/correlation/product_plan.h"
 #include "kernels/fbp/cuda_fbp.h"
 #include "kernels/line_integrals/cuda_line_integrals.h"
-#include "kernels/projection/cuda_projector.h"
+#include "kernels/projection/cuda_adjoint.h"
 #include "kernels/rebinning/rebinning.h"
 #include "kernels/row_filter/cuda_row_filter.h"
 #include "kernels/sheets/sheet_tiling.h"
@@ -86,6 +86,7 @@ TEST_P(Architecture, CompilesItsDefaultsWithoutSpills) {
     for (const auto& poses : {circle(9), wobbly_circle(9)}) {
         const ProjectionPlan projection(Grid::centred({512, 512, 512}, Vector3::Constant(0.5)), on_test_panel(poses));
         specs.push_back(projection.spec(projection.search_space().default_choice));
+        specs.push_back(adjoint_spec(projection));
     }
     const CorrelationSizes sizes{
         .window = {.columns = 72, .rows = 90}, .pattern = {.columns = 54, .rows = 54}, .templates = 12};

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "kernels/cuda/gpu.h"
 #include "tests/support/devices.h"
 #include "tests/support/scans.h"
 #include "tests/support/temporary_folder.h"
@@ -68,6 +69,25 @@ TEST_F(CudaSpecialiser, ProjectsOnTheHostWhatDoesNotFit) {
     const ScanGeometry geometry = on_test_panel(circle(2));
     Volume stack({.size = {geometry.panel.columns, geometry.panel.rows, geometry.view_count()}});
     EXPECT_THAT(device().project(Volume(grid), geometry, stack, {}).variant, testing::StartsWith("CPU"));
+}
+
+TEST_F(CudaSpecialiser, MakesSmallerSlabsWhenAnotherProgramTakesTheMemory) {
+    open({.name = "cuda:0", .cache_folder = cache.path()});
+    const ScanGeometry geometry = on_test_panel(circle(20));
+    const std::vector<float> stack = project_all(Phantom::named("thorax"), geometry);
+    const ArraySource source(geometry.panel, stack);
+    const Grid large = Grid::centred({800, 800, 500}, Vector3::Constant(0.15));
+    Volume squeezed(large);
+    Gpu other(Driver(), 0, "", false);
+    DeviceBuffer taken;
+    const auto take_all_but_a_part = [&](std::string_view, double) {
+        taken = taken.address() != 0 ? taken : other.allocate(other.available_bytes() - large.bytes() / 2);
+    };
+    const FdkOptions options{.precision = Precision::full, .calibration = {}};
+    EXPECT_GE(fdk(device(), geometry, source, large, squeezed, options, Progress(take_all_but_a_part, {})).slabs, 3);
+    Volume expected(large);
+    fdk(*open_device({.name = "cpu"}).device, geometry, source, large, expected, options);
+    EXPECT_LT(to_hu(largest_difference(squeezed.values(), expected.values())), 0.5);
 }
 
 TEST_F(CudaSpecialiser, MeasuresTheFormsOfCorrelationOnce) {

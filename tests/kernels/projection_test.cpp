@@ -3,6 +3,8 @@
 
 #include <Eigen/Geometry>
 #include <cmath>
+#include <numeric>
+#include <random>
 
 #include "core/numbers.h"
 #include "tests/support/devices.h"
@@ -97,6 +99,53 @@ TEST_P(Projection, CountsEveryVoxelOfABlockAndNothingBehindTheSource) {
 }
 
 CONETRACK_ON_EVERY_DEVICE(Projection);
+
+class Adjoint : public OnEveryDevice {
+protected:
+    /// <Ax, y> = <x, A'y>. With signs at random, the terms cancel, so an error in few of them shows.
+    void expect_adjoint(const Grid& grid, const ScanGeometry& geometry) {
+        std::mt19937 random(geometry.view_count());
+        const auto filled = [&](const Grid& own) {
+            Volume noise(own);
+            std::ranges::generate(noise.values(), [&] { return std::normal_distribution<float>()(random); });
+            return noise;
+        };
+        const auto dot = [](const Volume& a, const Volume& b) {
+            return std::inner_product(a.values().begin(), a.values().end(), b.values().begin(), 0.0);
+        };
+        const Volume x = filled(grid);
+        const Volume y = filled({.size = {geometry.panel.columns, geometry.panel.rows, geometry.view_count()}});
+        Volume projected(y.grid());
+        Volume returned(grid);
+        device().project(x, geometry, projected, {});
+        device().backproject(ArraySource(geometry.panel, y.values()), geometry, grid, returned, {});
+        const double size = std::sqrt(dot(projected, projected));
+        ASSERT_GT(size, 0);
+        EXPECT_NEAR(dot(projected, y), dot(x, returned), 1e-3 * size);
+    }
+
+    Grid usual = Grid::centred({41, 30, 37}, {2.5, 3.1, 1.5}, {2, 3, 1});
+};
+
+TEST_P(Adjoint, OfUprightPanelsWithFineAndCoarsePixels) {
+    expect_adjoint(usual, on_test_panel(circle(70, 360, 1), {.columns = 131, .rows = 47}));
+    expect_adjoint(usual, on_test_panel(circle(5, 360, 11), {.columns = 37, .rows = 15}));
+    for (const Matrix2& steps : {Matrix2{{-2, 0}, {0, -0.4}}, Matrix2{{0, 3}, {-2, 0}}}) {
+        expect_adjoint(usual,
+                       make_geometry(circle(3, 360, 50), PanelLayout::centred({.columns = 70, .rows = 130}, steps)));
+    }
+}
+
+TEST_P(Adjoint, OfTiltedPanelsTurnedVolumesAndASourceWithin) {
+    const ScanGeometry geometry = on_test_panel(wobbly_circle(7), {.columns = 101, .rows = 41});
+    expect_adjoint(usual, geometry);
+    const Matrix3 turn = Eigen::AngleAxisd(radians(80), Vector3(0.6, 0.8, 0)).toRotationMatrix();
+    expect_adjoint(Grid::centred({30, 31, 32}, Vector3::Constant(3), Vector3::Zero(), turn), geometry);
+    expect_adjoint(Grid::centred({30, 31, 9}, {80, 80, 20}),
+                   on_test_panel(circle(4, 360, 10), {.columns = 101, .rows = 41}));
+}
+
+CONETRACK_ON_EVERY_FLOAT_DEVICE(Adjoint);
 
 }  // namespace
 }  // namespace conetrack

@@ -133,7 +133,7 @@ TEST_P(FdkReference, AgreesOnRandomGeometries) {
 
 TEST_P(FdkReference, AgreesWhenMemoryForcesSlabs) {
     DeviceOptions options = device_options();
-    options.memory_limit_bytes = 600000;
+    options.memory_limit_bytes = 1500000;
     open(options);
     NoiseScan scan = random_scan(0);
     scan.grid = Grid::centred({64, 64, 101}, Vector3::Constant(0.3));

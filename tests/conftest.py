@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from scans import Bench
 
-BUILD = Path(os.environ.get("CONETRACK_BUILD", Path(__file__).parents[2] / "build"))
+BUILD = Path(os.environ.get("CONETRACK_BUILD", Path(__file__).parents[1] / "build"))
 
 
 class Program:
