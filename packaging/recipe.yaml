@@ -57,9 +57,9 @@ requirements:
     - xxhash 0.8.*
     - zlib 1.3.*
   run:
-    - ${{ pin_compatible("libitk", upper_bound="x.x") }}
     - cuda-version 13.0.*
     - ffmpeg * lgpl*
+    - libopengl
     - numpy >=2
     - python
     # The C++ headers include these.

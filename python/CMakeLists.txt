@@ -12,7 +12,8 @@ foreach(source IN LISTS sources)
   file(CREATE_LINK ${source} ${package}/${name} SYMBOLIC)
 endforeach()
 
-nanobind_add_module(conetrack_python NOMINSIZE NB_SUPPRESS_WARNINGS arrays.cpp files.cpp jobs.cpp module.cpp tracking.cpp values.cpp)
+nanobind_add_module(conetrack_python NOMINSIZE NB_SUPPRESS_WARNINGS
+  arrays.cpp files.cpp job_thread.cpp jobs.cpp module.cpp tracking.cpp values.cpp)
 conetrack_configure(conetrack_python)
 target_link_libraries(conetrack_python PRIVATE conetrack::workflows)
 # Its copies of templates must not be mixed up with those of other modules in the process.

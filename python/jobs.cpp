@@ -4,8 +4,10 @@
 #include <nanobind/stl/string.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <future>
+#include <mutex>
 #include <regex>
 #include <utility>
 #include <vector>
@@ -91,12 +93,18 @@ Json json_of(nb::handle given, const std::string& name) {
     return is_single ? numbers.front() : numbers;
 }
 
-}  // namespace
-
-void run_job(nb::handle progress, const std::function<void(const JobListener&)>& work) {
+void run_on(JobThread& thread, nb::handle progress, const std::function<void(const JobListener&)>& work) {
     const std::stop_source stop;
     Mailbox mailbox;
-    std::future<void> job = std::async(std::launch::async, work, mailbox.listener(stop.get_token()));
+    const auto task = std::make_shared<std::packaged_task<void()>>([&] { work(mailbox.listener(stop.get_token())); });
+    // A job that is still waiting its turn can be withdrawn.
+    const auto is_claimed = std::make_shared<std::atomic_flag>();
+    std::future<void> job = task->get_future();
+    thread.post([task, is_claimed] {
+        if (!is_claimed->test_and_set()) {
+            (*task)();
+        }
+    });
     try {
         for (bool is_done = false; !is_done;) {
             {
@@ -108,13 +116,22 @@ void run_job(nb::handle progress, const std::function<void(const JobListener&)>&
             }
             mailbox.deliver(progress);
         }
-    } catch (const nb::python_error&) {
+    } catch (...) {
         stop.request_stop();
-        const nb::gil_scoped_release unlocked;
-        job.wait();
+        if (is_claimed->test_and_set()) {
+            const nb::gil_scoped_release unlocked;
+            job.wait();
+        }
         throw;
     }
     job.get();
+}
+
+}  // namespace
+
+void run_job(nb::handle progress, const std::function<void(const JobListener&)>& work) {
+    JobThread thread;
+    run_on(thread, progress, work);
 }
 
 SharedDevice::SharedDevice(const nb::dict& settings) {
@@ -123,13 +140,8 @@ SharedDevice::SharedDevice(const nb::dict& settings) {
 }
 
 void SharedDevice::run(nb::handle progress, const std::function<void(Device&, const JobListener&)>& work) {
-    run_job(progress, [&](const JobListener& listener) {
-        std::unique_lock lock(turn_, std::defer_lock);
-        while (!lock.try_lock_for(between_looks)) {
-            listener.progress.throw_if_cancelled();
-        }
-        device_->with_threads([&] { work(*device_, listener); });
-    });
+    run_on(thread_, progress,
+           [&](const JobListener& listener) { device_->with_threads([&] { work(*device_, listener); }); });
 }
 
 Json settings_json(const nb::dict& keywords) {

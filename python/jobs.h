@@ -4,9 +4,9 @@
 
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <string>
 
+#include "python/job_thread.h"
 #include "workflows/job.h"
 #include "workflows/settings_file.h"
 
@@ -28,7 +28,7 @@ public:
 
 private:
     std::unique_ptr<Device> device_;
-    std::timed_mutex turn_;
+    JobThread thread_;
 };
 
 /// Keywords have _ where settings have -.

@@ -142,8 +142,8 @@ std::vector<Volume> empty_volumes(const PreparedScan& prepared, Device& device) 
     if (settings.denoise > 0) {
         check_room_to_denoise(device, grid);
     }
-    // On the host, an iterative method states its whole need itself.
-    if (!iterative_options(settings, {}) || device.has_half_precision()) {
+    // On a CPU each method states its whole need, which includes this.
+    if (device.info().name.starts_with("cuda")) {
         device.check_host_room(1, fmt::format("holding {}", describe(grid)));
     }
     return empty_volumes(prepared);

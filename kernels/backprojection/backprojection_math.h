@@ -47,9 +47,10 @@ enum class SampleLayout : unsigned char {
     mirrored,         ///< Two halves: the sample, and its mirror image about the middle row. For +z and -z at once.
 };
 
-/// Brings every filtered value of a batch, and the difference of any two, within half precision's range.
+/// Brings every filtered value of a batch, and the difference of any two, within half precision's range. As a power of
+/// two, it rounds a value alike in every batch and slab.
 inline float panel_scale(float peak_line_integral, float gain) {
-    return 30000 / greater(peak_line_integral * gain, 1e-24F);
+    return ldexpf(1, ilogbf(30000 / greater(peak_line_integral * gain, 1e-24F)));
 }
 
 constexpr int max_batch_views = 64;
@@ -58,6 +59,7 @@ constexpr int max_batch_views = 64;
 struct ViewBatch {
     UprightView views[max_batch_views];  // NOLINT(*-avoid-c-arrays): NVRTC has no std::array.
     int count;
+    int first_layer;  ///< Of tiles along z, where a launch covers only some.
 };
 
 struct BackprojectionShape {

@@ -34,13 +34,27 @@ CUtensorMap CudaBackprojector::map_of(CUdeviceptr panels, int views) const {
 }
 
 void CudaBackprojector::run(const Stream& stream, CUdeviceptr panels, int first_view, int views, CUdeviceptr peak,
-                            CUdeviceptr volume) const {
+                            CUdeviceptr volume, Share part) const {
     ViewBatch batch{};
     batch.count = views;
+    batch.first_layer = first_layer(part.index, part.count);
+    Launch launch = tiled_.launch;
+    launch.blocks[2] = first_layer(part.index + 1, part.count) - batch.first_layer;
     std::copy_n(plan_->views.begin() + first_view, views, std::begin(batch.views));
     const CUtensorMap map = tiled_.box_copies ? map_of(panels, views) : CUtensorMap{};
-    stream.launch(kernel_, tiled_.launch, tiled_.shape, batch, map, panels, visible_.address(), peak, store_.gain,
-                  volume);
+    stream.launch(kernel_, launch, tiled_.shape, batch, map, panels, visible_.address(), peak, store_.gain, volume);
+}
+
+std::array<Bands, 2> CudaBackprojector::slices_of(Share part) const {
+    const int slices = plan_->size[2];
+    const bool is_mirrored = store_.layout == SampleLayout::mirrored;
+    const int lower = is_mirrored ? divide_up(slices, 2) : slices;
+    const int steps = tiled_.spec.constants.at("depth") / (is_mirrored ? 2 : 1);
+    const int first = first_layer(part.index, part.count) * steps;
+    const int end = std::min(first_layer(part.index + 1, part.count) * steps, lower);
+    const int mirror = std::max(slices - end, lower);
+    return {Bands{.first = first, .count = end - first},
+            Bands{.first = mirror, .count = is_mirrored ? slices - first - mirror : 0}};
 }
 
 }  // namespace conetrack

@@ -52,28 +52,61 @@ Stages build_stages(Gpu& gpu, const TuningStore& tuning, const FbpPlan& plan, co
         .backprojector = CudaBackprojector(gpu, slab, store, tiled)};
 }
 
+/// A large slab's last batches wait, and are then added part by part, so that one part leaves while the next is made.
+/// Adding this many takes about as long as leaving.
+int waiting_batches(std::size_t volume_bytes) {
+    return volume_bytes >= (256U << 20U) ? 4 : 0;
+}
+
+std::size_t volume_bytes(const BackprojectionPlan& plan, const Slab& slab) {
+    return sizeof(float) * plan.slice_voxels() * slab.slices.count;
+}
+
 /// One pass over the projections.
 class SlabPass {
 public:
-    SlabPass(Gpu& gpu, Stages& stages, const BackprojectionPlan& slab, const StackShape& shape, int batch_views)
+    SlabPass(Gpu& gpu, Stages& stages, const SlabJob& job, DeviceBuffer volume)
         : gpu_(&gpu),
           stages_(&stages),
-          slices_(slab.size[2]),
-          slice_bytes_(slab.slice_voxels() * sizeof(float)),
-          panels_(gpu.allocate(batch_views * stages.store.view_bytes())),
-          volume_(gpu.allocate(slices_ * slice_bytes_)),
-          staging_(gpu, std::max(shape.view_bytes(), slice_bytes_)),
-          work_(gpu.driver()) {}
+          job_(&job),
+          slice_bytes_(job.backprojection.slice_voxels() * sizeof(float)),
+          batch_bytes_(job.batch_views * stages.store.view_bytes()),
+          waiting_batches_(waiting_batches(volume_bytes(job.backprojection, job.slab))),
+          panels_(gpu.allocate(std::max(waiting_batches_, 1) * batch_bytes_)),
+          peaks_(gpu.allocate(waiting_batches_ * sizeof(float))),
+          volume_(std::move(volume)),
+          staging_(gpu, std::max(job.source->shape().view_bytes(), slice_bytes_)),
+          work_(gpu.driver()),
+          copies_(gpu.driver()) {}
 
     /// Waits for the GPU, and returns how many pixels it repaired.
-    std::size_t add_views(const ProjectionSource& source, const std::function<void(int views_done)>& report) {
-        work_.zero(volume_.address(), slices_ * slice_bytes_);
+    std::size_t add_views(const std::function<void(int views_done)>& report) {
+        work_.zero(volume_.address(), job_->slab.slices.count * slice_bytes_);
         return stages_->reader.read(
-            source, staging_, work_, [this](const CudaViewReader::Batch& batch) { add_batch(batch); }, report);
+            *job_->source, staging_, work_, [this](const CudaViewReader::Batch& batch) { add_batch(batch); }, report);
     }
 
-    void write(VolumeSink& sink, Bands slices) {
-        staging_.download(work_, volume_.address(), slices, slice_bytes_, sink);
+    void write(VolumeSink& sink) {
+        const Bands slab = job_->slab.slices;
+        if (waiting_.empty()) {
+            staging_.download(work_, volume_.address(), slab, slice_bytes_, sink);
+            return;
+        }
+        const int parts = std::min(stages_->backprojector.most_parts(), 8);
+        std::vector<Event> finished;
+        for (int part = 0; part < parts; ++part) {
+            for (const Filtered& batch : waiting_) {
+                backproject(batch, {.index = part, .count = parts});
+            }
+            work_.record(finished.emplace_back(gpu_->driver()));
+        }
+        for (int part = 0; part < parts; ++part) {
+            copies_.wait_for(finished[part]);
+            for (const Bands run : stages_->backprojector.slices_of({.index = part, .count = parts})) {
+                staging_.download(copies_, volume_.address() + run.first * slice_bytes_,
+                                  {.first = slab.place(run.first), .count = run.count}, slice_bytes_, sink);
+            }
+        }
     }
 
     [[nodiscard]] double backprojection_seconds() const {
@@ -85,24 +118,48 @@ public:
     }
 
 private:
+    struct Filtered {
+        CUdeviceptr panels;
+        CUdeviceptr peak;
+        int first_view;
+        int views;
+    };
+
     void add_batch(const CudaViewReader::Batch& batch) {
         const auto [line_integrals, peak, first_view, views] = batch;
-        stages_->row_filter.run(work_, line_integrals, first_view, views, peak, panels_.address());
+        const CUdeviceptr panels = panels_.address() + waiting_.size() * batch_bytes_;
+        stages_->row_filter.run(work_, line_integrals, first_view, views, peak, panels);
+        if (job_->backprojection.view_count() - first_view > waiting_batches_ * job_->batch_views) {
+            backproject({panels, peak, first_view, views}, {});
+            return;
+        }
+        const CUdeviceptr kept_peak = peaks_.address() + waiting_.size() * sizeof(float);
+        work_.copy(peak, kept_peak, sizeof(float));
+        waiting_.push_back({panels, kept_peak, first_view, views});
+    }
+
+    void backproject(const Filtered& batch, Share part) {
         const auto& [start, end] = timings_.emplace_back(Event(gpu_->driver(), true), Event(gpu_->driver(), true));
         work_.record(start);
-        stages_->backprojector.run(work_, panels_.address(), first_view, views, peak, volume_.address());
+        stages_->backprojector.run(work_, batch.panels, batch.first_view, batch.views, batch.peak, volume_.address(),
+                                   part);
         work_.record(end);
     }
 
     Gpu* gpu_;
     Stages* stages_;
-    int slices_;
+    const SlabJob* job_;
     std::size_t slice_bytes_;
+    std::size_t batch_bytes_;
+    int waiting_batches_;
     DeviceBuffer panels_;
+    DeviceBuffer peaks_;
     DeviceBuffer volume_;
     Staging staging_;
+    std::vector<Filtered> waiting_;
     std::vector<std::pair<Event, Event>> timings_;
     Stream work_;
+    Stream copies_;
 };
 
 }  // namespace
@@ -118,10 +175,10 @@ SlabTerms gpu_slab_terms(const FbpPlan& plan, std::size_t budget_bytes, const Gp
         // Two raw batches, the line integrals and the filtered panels.
         const std::size_t view_bytes =
             3 * sizeof(float) * rows.read_pixels() +
-            PanelStore::of(filtered, slab.folded ? SampleLayout::mirrored : SampleLayout::float32, 1).view_bytes();
+            std::max(waiting_batches(volume_bytes(whole, slab)), 1) *
+                PanelStore::of(filtered, slab.folded ? SampleLayout::mirrored : SampleLayout::float32, 1).view_bytes();
         return batch_views * view_bytes + CudaRowFilter::memory_bytes(rows, batch_views, filter) +
-               BandSource::calibration_bytes(plan, rows.read_pixels()) +
-               sizeof(float) * whole.slice_voxels() * slab.slices.count;
+               BandSource::calibration_bytes(plan, rows.read_pixels()) + volume_bytes(whole, slab);
     };
     // No slab's shadows move faster than the whole's, so each then has a tile.
     const bool folds = whole.is_mirror_symmetric() &&
@@ -130,7 +187,7 @@ SlabTerms gpu_slab_terms(const FbpPlan& plan, std::size_t budget_bytes, const Gp
             .depth_step = 64,
             .folds = folds,
             .bytes_needed = bytes_needed,
-            .best_batch_views = divide_up(whole.view_count(), divide_up(whole.view_count(), max_batch_views))};
+            .best_batch_views = even_batch(whole.view_count(), max_batch_views)};
 }
 
 PanelStore choose_panel_store(const FbpPlan& plan, const BackprojectionPlan& slab, const ShadowBounds& bounds,
@@ -153,11 +210,13 @@ FbpReport run_cuda_fbp(Gpu& gpu, const TuningStore& tuning, std::size_t budget_b
     const auto run_slab = [&](const SlabJob& job, const Progress& part) {
         // A slab's sizes follow the free memory, so kernels made for them would seldom serve again.
         const auto generic = gpu.generic_while(job.slab.slices.count < plan.backprojection.size[2]);
+        // First, since it is then the last slab's, if that was as deep.
+        DeviceBuffer volume = gpu.allocate(volume_bytes(job.backprojection, job.slab));
         Stages stages = build_stages(gpu, tuning, plan, job);
-        SlabPass pass(gpu, stages, job.backprojection, job.source->shape(), job.batch_views);
+        SlabPass pass(gpu, stages, job, std::move(volume));
         const double views = job.backprojection.view_count();
-        const std::size_t repaired = pass.add_views(*job.source, [&](int done) { part.report({}, done / views); });
-        pass.write(sink, job.slab.slices);
+        const std::size_t repaired = pass.add_views([&](int done) { part.report({}, done / views); });
+        pass.write(sink);
         return FbpReport{.variant = stages.variant,
                          .compile_seconds = stages.compile_seconds,
                          .backprojection_seconds = pass.backprojection_seconds(),

@@ -9,9 +9,11 @@ Bands share_of_slices(const FbpPlan& plan, Share share) {
     const bool folds =
         all.first + all.end() == plan.backprojection.size[2] && plan.backprojection.is_mirror_symmetric();
     const int layers = folds ? divide_up(all.count, 2) : all.count;
-    const int unit = layers >= 128 * share.count ? 32 : 1;  // Whole tiles, where that leaves the shares about even.
+    // Whole tiles waste no work, and round as in one pass.
+    const int tile = folds ? 32 : 64;
+    const int unit = layers >= 2 * tile * share.count ? tile : 1;
     const auto border = [&](int index) {
-        return index == share.count ? layers : layers / unit * index / share.count * unit;
+        return index == share.count ? layers : (2 * layers * index / share.count + unit - 1) / (2 * unit) * unit;
     };
     const int first = border(share.index);
     const int depth = border(share.index + 1) - first;

@@ -88,7 +88,7 @@ private:
         const std::size_t for_one = terms_->bytes_needed(slab, 1);
         const std::size_t for_each = std::max<std::size_t>((terms_->bytes_needed(slab, best) - for_one) / best, 1);
         const auto fitting = static_cast<int>(std::clamp<std::size_t>(terms_->budget_bytes / 4 / for_each, 1, best));
-        return fitting == best ? best : divide_up(views_, divide_up(views_, fitting));
+        return fitting == best ? best : even_batch(views_, fitting);
     }
 
     [[nodiscard]] bool fits(const Slab& slab) const {
@@ -103,6 +103,11 @@ private:
 };
 
 }  // namespace
+
+int even_batch(int views, int most) {
+    const int step = most >= 4 ? 4 : 1;
+    return round_up(divide_up(views, divide_up(views, most - most % step)), step);
+}
 
 FbpReport run_in_slabs(const FbpPlan& plan, const ProjectionSource& source, SlabTerms terms,
                        const std::function<FbpReport(const SlabJob&, const Progress&)>& run, const Progress& progress) {

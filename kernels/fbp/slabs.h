@@ -32,6 +32,10 @@ struct SlabJob {
     BackprojectionPlan backprojection;
 };
 
+/// At most `most` views, and about as many in the last batch. Half precision adds views in fours, so with a multiple of
+/// that, every size of batch rounds alike.
+int even_batch(int views, int most);
+
 /// Makes the plan's slices in as few slabs as fit, each a pass over the rows that it needs. After an OutOfMemory from
 /// `run` it goes on with smaller ones. Throws LimitError, with the need, if not even the smallest fits.
 FbpReport run_in_slabs(const FbpPlan& plan, const ProjectionSource& source, SlabTerms terms,

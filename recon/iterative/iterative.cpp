@@ -131,10 +131,12 @@ private:
                                       bool has_outside) const {
         const std::string purpose = fmt::format("{} on {} voxels", solver_names.at(static_cast<int>(options.solver)),
                                                 fmt::join(domain.grid.size, " x "));
-        // One of these takes the estimate on its way out. A domain of absurd size is refused before it is planned.
+        // One of these takes the estimate on its way out.
         const double volumes =
             (options.solver == Solver::tv ? 3 + 3 * phases : 4) + (survey_.is_truncated && !has_outside ? 1 : 0);
-        space_->check_room(volumes * bytes_of(domain.grid.size), purpose);
+        if (constexpr double too_many_to_plan = 2e10; voxels_of(domain) > too_many_to_plan) {
+            space_->check_room(volumes * bytes_of(domain.grid.size), purpose);
+        }
         domain.grid.validate();
         Level level = setup_->level(domain, subsets_, options.binned);
         const double stacks = 2 + (options.solver == Solver::cgls ? 1 : 1.0 / subsets_.count());

@@ -71,6 +71,23 @@ TEST_F(CudaSpecialiser, ProjectsOnTheHostWhatDoesNotFit) {
     EXPECT_THAT(device().project(Volume(grid), geometry, stack, {}).variant, testing::StartsWith("CPU"));
 }
 
+TEST_F(CudaSpecialiser, SendsALargeVolumeInPartsInEveryLayout) {
+    const Grid large = Grid::centred({500, 450, 333}, {0.3, 0.3, 0.2});
+    const auto host = open_device({.name = "cpu"}).device;
+    for (const auto& [poses, precision] :
+         {std::pair(circle(330), Precision::half), std::pair(wobbly_circle(330), Precision::half),
+          std::pair(circle(90), Precision::full)}) {
+        const ScanGeometry geometry = on_test_panel(poses);
+        const std::vector<float> stack = project_all(Phantom::named("thorax"), geometry);
+        const FdkOptions options{.precision = precision, .calibration = {}};
+        Volume found(large);
+        Volume expected(large);
+        fdk(device(), geometry, ArraySource(geometry.panel, stack), large, found, options);
+        fdk(*host, geometry, ArraySource(geometry.panel, stack), large, expected, options);
+        EXPECT_LT(to_hu(largest_difference(found.values(), expected.values())), 3);
+    }
+}
+
 TEST_F(CudaSpecialiser, MakesSmallerSlabsWhenAnotherProgramTakesTheMemory) {
     open({.name = "cuda:0", .cache_folder = cache.path()});
     const ScanGeometry geometry = on_test_panel(circle(20));

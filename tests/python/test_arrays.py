@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import signal
 import threading
@@ -95,6 +96,17 @@ def test_other_threads_run_and_ctrl_c_stops_a_job():
     with ThreadPoolExecutor(3) as pool:
         for volume in pool.map(lambda _: ct.fdk(STACK, GEOMETRY, GRID), range(3)):
             assert_shows_phantom(volume)
+
+
+def middle_voxel(scale):
+    return ct.fdk(scale * STACK, GEOMETRY, GRID, device="cpu")[38, 40, 42]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_forked_processes_can_go_on():
+    once = middle_voxel(1)
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        assert pool.map_async(middle_voxel, [2, 3]).get(60) == pytest.approx([2 * once, 3 * once], rel=1e-4)
 
 
 def test_an_exception_in_progress_stops_the_job():

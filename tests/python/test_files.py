@@ -24,6 +24,24 @@ def test_a_folder_is_read_as_the_command_line_reads_it(conetrack, caplog):
     np.testing.assert_allclose(Volume.read("same.mha").values, expected.values, atol=1e-5)
 
 
+def test_a_circle_takes_rtks_nine_numbers(conetrack, rtk_scan):
+    tags = [
+        "ProjectionOffsetX",
+        "ProjectionOffsetY",
+        "OutOfPlaneAngle",
+        "InPlaneAngle",
+        "SourceOffsetX",
+        "SourceOffsetY",
+    ]
+    names = ["panel_offset_x", "panel_offset_y", "out_of_plane", "in_plane", "source_offset_x", "source_offset_y"]
+    values = [3, -4, 0.5, 1.5, 2, -1]
+    common = "".join(f"<{tag}>{value}</{tag}>" for tag, value in zip(tags, values, strict=True))
+    Path("geometry.xml").write_text(Bench().geometry_xml().replace("<Projection>", common + "<Projection>", 1))
+    flex = dict(zip(names, values, strict=True))
+    circle = ct.Geometry.circle(Bench().angles(), sad=400, sdd=600, panel=(96, 80), pitch=2, **flex)
+    np.testing.assert_allclose(circle.vectors, ct.read_scan(".").geometry.vectors, atol=1e-9)
+
+
 @pytest.mark.parametrize("frame", ["lps", "iec"])
 def test_a_volume_in_memory_is_the_one_in_the_file(conetrack, rtk_scan, frame):
     volume = ct.reconstruct(".", size=(50, 60, 70), spacing=1.5, hu=True, frame=frame)

@@ -67,3 +67,19 @@ def test_flow_of_a_pair_and_of_a_sequence(name):
     np.testing.assert_allclose([np.nanmedian(field.u_px), np.nanmedian(field.v_px)], [2, -1], atol=0.05)
     fields = ct.flow(frames, gap=2, device=library.device)
     np.testing.assert_allclose(np.nanmedian(fields.u_px, axis=(1, 2)), [4, 4], atol=0.05)
+
+
+def test_a_hundred_thousand_frames_in_flat_memory():
+    def resident_megabytes():
+        return int(Path("/proc/self/statm").read_text().split()[1]) * 4096 / 1e6
+
+    there_and_back = np.r_[0:160, 158:0:-1]
+    tracker = ct.Tracker(roi=BOX, fps=11, latency=0.2)
+    errors = np.full(100000, np.inf)
+    for index, frame in enumerate(np.resize(there_and_back, len(errors))):
+        if index == 10000:
+            settled = resident_megabytes()
+        if px := tracker.push(FRAMES[frame]).px:
+            errors[index] = np.linalg.norm(px - START - SHIFTS[frame])
+    assert resident_megabytes() - settled < 1
+    assert errors[-50000:].max() < 1

@@ -136,7 +136,7 @@ TEST_P(FdkReference, AgreesWhenMemoryForcesSlabs) {
     options.memory_limit_bytes = 1500000;
     open(options);
     NoiseScan scan = random_scan(0);
-    scan.grid = Grid::centred({64, 64, 101}, Vector3::Constant(0.3));
+    scan.grid = Grid::centred({64, 64, 181}, Vector3::Constant(0.3));
     expect_agreement(scan);
     Volume volume(scan.grid);
     EXPECT_GE(fdk(device(), make_geometry(scan.poses, scan.layout), ArraySource(scan.layout.size, scan.stack),
