@@ -20,6 +20,9 @@ find_package(nlohmann_json REQUIRED)
 find_package(TBB REQUIRED)
 find_package(Threads REQUIRED)
 
+add_custom_target(check_includes ALL
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${PROJECT_SOURCE_DIR}/cmake/check_includes.cmake VERBATIM)
+
 add_subdirectory(core)
 add_subdirectory(kernels)
 add_subdirectory(recon)

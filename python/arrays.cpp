@@ -1,5 +1,6 @@
 // Geometry, reconstruction and projection, from arrays to arrays.
 #include <nanobind/stl/optional.h>
+#include <oneapi/tbb/task_group.h>
 
 #include <optional>
 #include <vector>
@@ -50,6 +51,13 @@ std::vector<float> values_of(const std::optional<Picture>& picture, PanelSize pa
     return {picture->data(), picture->data() + picture->size()};
 }
 
+void warn_of_coverage(const ScanGeometry& geometry, const JobListener& listener) {
+    try {
+        std::ranges::for_each(Coverage(UprightScan(geometry)).warnings, listener.warning);
+    } catch (const GeometryError&) {  // NOLINT(bugprone-empty-catch): the reconstruction throws it too.
+    }
+}
+
 void reconstruct_array(SharedDevice& shared, const Stack& projections, nb::handle given_geometry, nb::handle given_grid,
                        const Result& out, bool has_intensities, const std::optional<Picture>& flat,
                        const std::optional<Picture>& dark, std::optional<double> air, const nb::dict& keywords,
@@ -62,7 +70,9 @@ void reconstruct_array(SharedDevice& shared, const Stack& projections, nb::handl
         const auto source = source_of(projections);
         const auto volume = store_of(out, grid);
         check_pairing(geometry, *source);
-        std::ranges::for_each(Coverage(UprightScan(geometry)).warnings, listener.warning);
+        tbb::task_group warning;  // Beside the job, of which it would be a few percent on a GPU.
+        const std::shared_ptr<void> waiting(nullptr, [&](void*) { warning.wait(); });
+        warning.run([&] { warn_of_coverage(geometry, listener); });
         FdkOptions options = fdk_options(settings.method);
         if (has_intensities) {
             DetectorResponse response{

@@ -113,10 +113,16 @@ void note_air(const Calibration& calibration, const JobListener& listener) {
     }
 }
 
-std::vector<fs::path> inputs_of(const PixelSettings& settings, const Scan& scan) {
-    const CalibrationFiles files(settings, scan.stack.scanner.get());
-    std::vector paths{scan.source->file, files.dark};
+std::vector<fs::path> calibration_paths(const PixelSettings& settings, const ImageStack& stack) {
+    const CalibrationFiles files(settings, stack.scanner.get());
+    std::vector paths{files.dark};
     std::ranges::transform(files.flats, std::back_inserter(paths), &AirImage::path);
+    return paths;
+}
+
+std::vector<fs::path> inputs_of(const PixelSettings& settings, const Scan& scan) {
+    std::vector paths = calibration_paths(settings, scan.stack);
+    paths.insert(paths.begin(), scan.source->file);
     if (const auto& scanner = scan.stack.scanner) {
         std::ranges::remove_copy(scanner->descriptions, std::back_inserter(paths), scan.source->file);
     }

@@ -12,6 +12,9 @@ Calibration calibrate(const PixelSettings& settings, const Scan& scan, const std
 /// Tells of an air level that had to be estimated.
 void note_air(const Calibration& calibration, const JobListener& listener);
 
+/// Of the dark and the flats, as `with_files_of` takes them.
+std::vector<std::filesystem::path> calibration_paths(const PixelSettings& settings, const ImageStack& stack);
+
 /// Every file that the scan and its calibration are read from.
 std::vector<std::filesystem::path> inputs_of(const PixelSettings& settings, const Scan& scan);
 

@@ -8,7 +8,7 @@
 #include "datasets/scanners/scanner_record.h"
 #include "datasets/sequence.h"
 #include "workflows/breathing.h"
-#include "workflows/scan.h"
+#include "workflows/pixel_values.h"
 #include "workflows/settings_file.h"
 
 namespace conetrack {
@@ -78,7 +78,7 @@ void run_signal(const SignalSettings& settings, const JobListener& listener) {
     const bool is_table = has_ending(input, {".csv", ".tsv", ".txt", ".sig", ".dat"});
     const SignalSource source = is_table ? SignalSource{.sequence = {}, .geometry = {}, .files = {input}}
                                          : host->with_threads([&] { return open_source(settings.input, listener); });
-    check_outputs_apart({settings.output}, source.files);
+    check_outputs_apart({settings.output}, with_files_of(source.files, calibration_paths({}, source.sequence.stack)));
     std::list<PendingFile> outputs;
     const PendingFile& file = outputs.emplace_back(settings.output);
 

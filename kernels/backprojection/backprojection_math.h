@@ -59,7 +59,7 @@ constexpr int max_batch_views = 64;
 struct ViewBatch {
     UprightView views[max_batch_views];  // NOLINT(*-avoid-c-arrays): NVRTC has no std::array.
     int count;
-    int first_layer;  ///< Of tiles along z, where a launch covers only some.
+    int first_layer;  ///< Tiles below this one along z are left out.
 };
 
 struct BackprojectionShape {

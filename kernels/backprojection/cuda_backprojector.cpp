@@ -39,7 +39,7 @@ void CudaBackprojector::run(const Stream& stream, CUdeviceptr panels, int first_
     batch.count = views;
     batch.first_layer = first_layer(part.index, part.count);
     Launch launch = tiled_.launch;
-    launch.blocks[2] = first_layer(part.index + 1, part.count) - batch.first_layer;
+    launch.blocks[2] = first_layer(part.index + 1, part.count);
     std::copy_n(plan_->views.begin() + first_view, views, std::begin(batch.views));
     const CUtensorMap map = tiled_.box_copies ? map_of(panels, views) : CUtensorMap{};
     stream.launch(kernel_, launch, tiled_.shape, batch, map, panels, visible_.address(), peak, store_.gain, volume);

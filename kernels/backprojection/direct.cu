@@ -14,8 +14,8 @@ extern "C" __global__ void __launch_bounds__(tile_x* tile_y)
     const BackprojectionShape shape = known(shape_argument);
     const int x = blockIdx.x * tile_x + threadIdx.x % tile_x;
     const int y = blockIdx.y * tile_y + threadIdx.x / tile_x;
-    const int first_z = (batch.first_layer + blockIdx.z) * depth;
-    if (y >= shape.size_y || !visible[y].contains(x)) {
+    const int first_z = blockIdx.z * depth;
+    if (blockIdx.z < batch.first_layer || y >= shape.size_y || !visible[y].contains(x)) {
         return;
     }
     float sums[depth] = {};

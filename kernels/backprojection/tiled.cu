@@ -34,10 +34,11 @@ struct alignas(16) TileView {
 };
 
 /// Returns false if the tile's shadow misses the panel.
-bool locate(const BackprojectionShape& shape, const UprightView& view, int z, Patch& patch, TileView& local) {
+bool locate(const BackprojectionShape& shape, const UprightView& view, Patch& patch, TileView& local) {
     constexpr float rounding_px = 0.03F;
     const int x = blockIdx.x * tile_x;
     const int y = blockIdx.y * tile_y;
+    const int z = blockIdx.z * steps;
     float left = 1e9F, right = -1e9F, low = 1e9F, high = -1e9F;
     for (const int corner_x : {x, lesser(x + tile_x, shape.size_x) - 1}) {
         for (const int corner_y : {y, lesser(y + tile_y, shape.size_y) - 1}) {
@@ -68,12 +69,11 @@ bool locate(const BackprojectionShape& shape, const UprightView& view, int z, Pa
 }
 
 /// Lists the views that see this tile, in their order, and returns their number.
-int list_views(const BackprojectionShape& shape, const ViewBatch& batch, int first_z, Patch* patches,
-               TileView* locals) {
+int list_views(const BackprojectionShape& shape, const ViewBatch& batch, Patch* patches, TileView* locals) {
     static_assert(max_batch_views == 64 && block_threads >= 64);
     Patch patch{.view = static_cast<int>(threadIdx.x)};
     TileView local;
-    const bool seen = patch.view < batch.count && locate(shape, batch.views[patch.view], first_z, patch, local);
+    const bool seen = patch.view < batch.count && locate(shape, batch.views[patch.view], patch, local);
     const int in_first_warp = __syncthreads_count(seen && threadIdx.x < 32);
     const int earlier_lanes = __popc(__ballot_sync(~0U, seen) & ((1U << threadIdx.x % 32) - 1));
     if (seen) {
@@ -85,12 +85,12 @@ int list_views(const BackprojectionShape& shape, const ViewBatch& batch, int fir
     return __shfl_sync(~0U, __syncthreads_count(seen), 0);
 }
 
-void add_to_volume(const BackprojectionShape& shape, const Sums& column, float scale, int first_z, float* voxels) {
+void add_to_volume(const BackprojectionShape& shape, const Sums& column, float scale, float* voxels) {
     // Each voxel has one owner. The atomic only saves waiting for its old value.
     const size_t slice_voxels = size_t(shape.size_x) * shape.size_y;
 #pragma unroll
     for (int step = 0; step < steps; ++step) {
-        const int z = first_z + step;
+        const int z = blockIdx.z * steps + step;
         const int mirror_z = shape.size_z - 1 - z;
         const bool whole_tiles = shape.size_z % depth == 0;
         if (whole_tiles || (Sums::voxels_per_step == 1 ? z < shape.size_z : z <= mirror_z)) {
@@ -112,6 +112,9 @@ extern "C" __global__ void __launch_bounds__(block_threads, blocks_per_multiproc
                 const VisibleSpan* __restrict__ visible, const float* __restrict__ peak, float gain,
                 float* __restrict__ volume) {
     const BackprojectionShape shape = known(shape_argument);
+    if (blockIdx.z < batch.first_layer) {  // An offset to blockIdx.z instead costs the main loop 9%, through registers.
+        return;
+    }
     extern __shared__ __align__(128) unsigned ring_words[];
     __shared__ Patch patches[max_batch_views];
     __shared__ TileView locals[max_batch_views];
@@ -134,8 +137,7 @@ extern "C" __global__ void __launch_bounds__(block_threads, blocks_per_multiproc
         any_visible |= is_visible(column);
         local_y[column] = lesser(y_of(column), shape.size_y - 1) % tile_y;
     }
-    const int first_z = (batch.first_layer + blockIdx.z) * steps;
-    const int count = list_views(shape, batch, first_z, patches, locals);
+    const int count = list_views(shape, batch, patches, locals);
     if (!__any_sync(~0U, __syncthreads_or(any_visible)) || count == 0) {
         return;
     }
@@ -173,7 +175,7 @@ extern "C" __global__ void __launch_bounds__(block_threads, blocks_per_multiproc
 #pragma unroll
     for (int column = 0; column < columns_per_thread; ++column) {
         if (is_visible(column)) {
-            add_to_volume(shape, sums[column], scale, first_z, volume + y_of(column) * shape.size_x + x);
+            add_to_volume(shape, sums[column], scale, volume + y_of(column) * shape.size_x + x);
         }
     }
 }

@@ -55,7 +55,7 @@ Stages build_stages(Gpu& gpu, const TuningStore& tuning, const FbpPlan& plan, co
 /// A large slab's last batches wait, and are then added part by part, so that one part leaves while the next is made.
 /// Adding this many takes about as long as leaving.
 int waiting_batches(std::size_t volume_bytes) {
-    return volume_bytes >= (256U << 20U) ? 4 : 0;
+    return volume_bytes >= (1U << 30U) ? 4 : 0;
 }
 
 std::size_t volume_bytes(const BackprojectionPlan& plan, const Slab& slab) {

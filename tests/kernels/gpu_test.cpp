@@ -72,7 +72,7 @@ TEST_F(CudaSpecialiser, ProjectsOnTheHostWhatDoesNotFit) {
 }
 
 TEST_F(CudaSpecialiser, SendsALargeVolumeInPartsInEveryLayout) {
-    const Grid large = Grid::centred({500, 450, 333}, {0.3, 0.3, 0.2});
+    const Grid large = Grid::centred({700, 650, 601}, {0.2, 0.2, 0.1});
     const auto host = open_device({.name = "cpu"}).device;
     for (const auto& [poses, precision] :
          {std::pair(circle(330), Precision::half), std::pair(wobbly_circle(330), Precision::half),

@@ -83,6 +83,7 @@ def test_arrays_are_not_copied(tmp_path):
 
 
 def test_other_threads_run_and_ctrl_c_stops_a_job():
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A job in the background starts without it.
     under_way = threading.Event()
 
     def interrupt():
