@@ -1,12 +1,14 @@
 #include "datasets/raw_volume.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <utility>
 
 #include "core/error.h"
+#include "core/memory.h"
 #include "core/pending_file.h"
 
 namespace conetrack {
@@ -25,6 +27,14 @@ void lock_bytes(int descriptor, int type, std::size_t offset, std::size_t count)
 }  // namespace
 
 void VoxelPlace::reserve(std::size_t bytes) const {
+    // Asking for too much would first fill the disk, for every other program too.
+    std::error_code unknown;
+    if (const auto room = std::filesystem::space(file.parent_path(), unknown);
+        room.capacity != 0 && bytes > room.available) {
+        throw FileError(output, fmt::format("cannot be written: it needs {} on the disk, which has {}",
+                                            memory_text(static_cast<double>(bytes)),
+                                            memory_text(static_cast<double>(room.available))));
+    }
     const int descriptor = open(file.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     const auto size = static_cast<off_t>(offset + bytes);
     const bool has_room = descriptor >= 0 && (fallocate(descriptor, 0, 0, size) == 0 ||

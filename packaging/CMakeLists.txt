@@ -7,6 +7,8 @@ endforeach()
 target_link_libraries(conetrack_shared
   PUBLIC Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json TBB::tbb
   PRIVATE conetrack::workflows)
+# In a conda environment, a system's older compiler must link the environment's C++ library.
+target_link_directories(conetrack_shared INTERFACE $<INSTALL_INTERFACE:lib>)
 target_compile_features(conetrack_shared PUBLIC cxx_std_20)
 # Eigen's types must keep their layout and their allocator, whichever instructions a user compiles for.
 target_compile_definitions(conetrack_shared INTERFACE

@@ -6,7 +6,7 @@ unset PYTHONPATH
 channel="${CONETRACK_CHANNEL:-$HOME/.cache/conetrack-build/channel}"
 prefix=""
 if (($# > 0)); then
-    prefix="$(cd "${INIT_CWD:-.}" && realpath -m -- "$1")"
+    prefix="$(cd "${PIXIW_CALLED_FROM:-$INIT_CWD}" && realpath -m -- "$1")"
     if [[ -n "$(ls -A "$prefix" 2>/dev/null)" ]]; then
         echo "$prefix: is not empty; name a new folder" >&2
         exit 1
@@ -23,5 +23,7 @@ if [[ -z "$prefix" ]]; then
     echo "The package is in the channel $channel"
     exit
 fi
-micromamba create --yes --prefix "$prefix" --override-channels --channel "$channel" --channel conda-forge conetrack
+# Unlike pixi, this micromamba does not look for a site's own certificates.
+micromamba create --yes --prefix "$prefix" --override-channels --channel "$channel" --channel conda-forge \
+    ${SSL_CERT_FILE:+--ssl-verify "$SSL_CERT_FILE"} conetrack
 echo "Installed in $prefix: its bin/ has conetrack, conetrack-gui and python"

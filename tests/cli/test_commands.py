@@ -122,5 +122,5 @@ def test_impossible_jobs_fail_before_they_start(conetrack, rtk_scan):
     conetrack.refuses("recon", ".", "-o", "v.xyz", saying=["v.xyz", ".nrrd"], status=2)
     conetrack.refuses("recon", ".", "-o", "absent/v.mha", saying=["absent/v.mha"])
     conetrack.refuses("recon", "absent.mha", "-o", "v.mha", saying=["absent.mha", "No such file"])
-    conetrack.refuses("recon", ".", "-o", "v.mha", "--size", 16000, saying=["GB of memory"])
+    conetrack.refuses("recon", ".", "-o", "v.mha", "--size", 16000, "--denoise", 1, saying=["GB of memory"])
     assert not Path("v.mha").exists()

@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import subprocess
 from pathlib import Path
 
@@ -118,12 +117,8 @@ def test_what_cannot_fit_says_how_much_it_needs(conetrack, rtk_scan):
 
 
 def test_a_disk_without_room_is_found_before_the_work(conetrack, rtk_scan):
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6))
-
     for output in ("v.mha", "v.nii.gz"):
-        job = ["recon", *SCAN, "--size", 4000, "--memory", "3G", "-o", output]
-        conetrack.refuses(*job, saying=[f"{output}: cannot be written"], preexec_fn=limit)
+        conetrack.refuses("recon", *SCAN, "--size", 16384, "-o", output, saying=[output, "17592.2 GB on the disk"])
 
 
 @pytest.mark.parametrize("failing", [0, 2])

@@ -260,6 +260,8 @@ def test_a_written_geometry_fits_the_images_as_they_are_stored(conetrack, name):
     for options in ([], ["--geometry", name]):
         for command in ("convert", "signal"):
             conetrack.refuses(command, "scan", *options, "-o", "scan/Scan.xml", saying=["overwrite"], status=2)
+    flat = next(Path("scan").rglob("FilterBowtie_CW_3.xim"))
+    conetrack.refuses("signal", "scan", "-o", flat, saying=["overwrite"], status=2)
 
 
 def test_info_says_what_was_found_and_assumed(conetrack):

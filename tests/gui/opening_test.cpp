@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <QListWidget>
 
 #include "datasets/volume_writer.h"
@@ -130,6 +132,33 @@ TEST_F(Opening, TellsScansFromSequencesWithAndWithoutAGeometry) {
         EXPECT_EQ(kind_of("cine"), WorkKind::sequence);
         run_command("rm -f scan/geometry.xml cine/geometry.xml");
     }
+}
+
+TEST_F(Opening, TwoHundredCyclesLeaveMemoryFlat) {
+    write_marker("volume.mha", Matrix3::Identity());
+    run_command("conetrack simulate -q -o scan --views 40 --panel 48,32 --pitch 8");
+    run_command("conetrack simulate -q -o cine --breathing --views 20 --arc 0 --panel 64,64");
+    std::filesystem::remove(path("cine/geometry.xml"));
+    const auto heap_megabytes = [] {
+        const auto heap = mallinfo2();
+        return static_cast<double>(heap.uordblks + heap.hblkhd) / 1e6;
+    };
+    const std::array<std::pair<const char*, WorkKind>, 3> inputs{
+        {{"volume.mha", WorkKind::volume}, {"scan", WorkKind::scan}, {"cine/projections.mha", WorkKind::sequence}}};
+    double settled = 0;
+    for (int cycle = 0; cycle < 200; ++cycle) {
+        const auto [name, kind] = inputs.at(cycle % inputs.size());
+        session().open_as(path(name), kind);
+        wait_until([this] { return session().document() != nullptr; });
+        if (cycle % 10 == 0) {  // The others close while their jobs run.
+            settle();
+        }
+        session().close();
+        QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+        Worker::wait_for_all();
+        settled = cycle == 49 ? heap_megabytes() : settled;
+    }
+    EXPECT_LT(heap_megabytes() - settled, 5);
 }
 
 TEST_F(Opening, EachSampleIsOneClickAway) {
