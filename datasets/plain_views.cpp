@@ -66,7 +66,7 @@ std::optional<PlainViews> PlainViews::find(itk::ImageIOBase& io, const fs::path&
         return std::nullopt;
     }
     if (format == "TIFFImageIO") {
-        auto pages = plain_tiff_pages(file);
+        auto pages = plain_tiff_pages(file, io.GetComponentSize());
         return pages && pages->offsets.size() == io.GetDimensions(2) ? std::move(pages) : std::nullopt;
     }
     std::optional<Start> start;

@@ -6,7 +6,7 @@
 #include <vector>
 
 namespace itk {
-class ImageIOBase;
+class ImageIOBase;  // NOLINT(cppcoreguidelines-virtual-class-destructor): ITK's own.
 }
 
 namespace conetrack {

@@ -35,11 +35,11 @@ auto form_of_page(const Tiff& tiff) {
                       field<std::uint16_t>(tiff, TIFFTAG_SAMPLEFORMAT)};
 }
 
-bool is_plain_page(const Tiff& tiff) {
+bool is_plain_page(const Tiff& tiff, std::size_t pixel_bytes) {
     const auto is = [&](std::uint32_t tag, std::size_t value) { return field<std::uint16_t>(tiff, tag) == value; };
     if (TIFFIsTiled(tiff.get()) != 0 || !is(TIFFTAG_COMPRESSION, COMPRESSION_NONE) || !is(TIFFTAG_SAMPLESPERPIXEL, 1) ||
         !is(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK) || !is(TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT) ||
-        !is(TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) || field<std::uint16_t>(tiff, TIFFTAG_BITSPERSAMPLE) % 8 != 0) {
+        !is(TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) || !is(TIFFTAG_BITSPERSAMPLE, 8 * pixel_bytes)) {
         return false;
     }
     for (std::uint32_t strip = 1; strip < TIFFNumberOfStrips(tiff.get()); ++strip) {
@@ -53,7 +53,7 @@ bool is_plain_page(const Tiff& tiff) {
 
 }  // namespace
 
-std::optional<PlainViews> plain_tiff_pages(const std::filesystem::path& file) {
+std::optional<PlainViews> plain_tiff_pages(const std::filesystem::path& file, std::size_t pixel_bytes) {
     const Tiff tiff = open_tiff(file, "rm");
     if (!tiff) {
         return std::nullopt;
@@ -61,7 +61,7 @@ std::optional<PlainViews> plain_tiff_pages(const std::filesystem::path& file) {
     PlainViews pages{.file = file, .offsets = {}, .is_big_endian = TIFFIsBigEndian(tiff.get()) != 0};
     const auto first = form_of_page(tiff);
     do {
-        if (!is_plain_page(tiff) || form_of_page(tiff) != first) {
+        if (!is_plain_page(tiff, pixel_bytes) || form_of_page(tiff) != first) {
             return std::nullopt;
         }
         pages.offsets.push_back(TIFFGetStrileOffset(tiff.get(), 0));

@@ -9,8 +9,8 @@
 
 namespace conetrack {
 
-/// None unless each page is uncompressed, in one piece, and like the first.
-std::optional<PlainViews> plain_tiff_pages(const std::filesystem::path& file);
+/// None unless each page is uncompressed, in one piece, like the first, and has pixels of this size.
+std::optional<PlainViews> plain_tiff_pages(const std::filesystem::path& file, std::size_t pixel_bytes);
 
 /// A page for each slice.
 void write_tiff_pages(const VolumeSource& volume, const PendingFile& file);

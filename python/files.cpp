@@ -122,6 +122,7 @@ void write_volume_file(const fs::path& path, const nb::list& arrays, nb::handle 
     run_job(nb::none(), [&](const JobListener& listener) {
         std::vector<std::unique_ptr<const VolumeSource>> volumes;
         std::vector<const VolumeSource*> sources;
+        sources.reserve(held.size());
         for (const Voxels& array : held) {
             sources.push_back(volumes.emplace_back(source_of(array, grid)).get());
         }

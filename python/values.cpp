@@ -24,7 +24,7 @@ bool is_on_gpu(const Array& array) {
 }
 
 template <class Array>
-std::unique_ptr<VolumeStore> store_on(const Array& array, float* values, const Grid& grid) {
+std::unique_ptr<VolumeStore> store_on(const Array& array, std::span<float> values, const Grid& grid) {
     const std::array shape{array.shape(0), array.shape(1), array.shape(2)};
     const std::array wanted{grid.size[2], grid.size[1], grid.size[0]};
     if (!std::ranges::equal(shape, wanted, [](std::size_t a, int b) { return std::cmp_equal(a, b); })) {
@@ -32,9 +32,9 @@ std::unique_ptr<VolumeStore> store_on(const Array& array, float* values, const G
                                        fmt::join(wanted, ", ")));
     }
     if (is_on_gpu(array)) {
-        return std::make_unique<GpuVolume>(grid, GpuArray(array.device_id(), values));
+        return std::make_unique<GpuVolume>(grid, GpuArray(array.device_id(), values.data()));
     }
-    return std::make_unique<VolumeView>(grid, std::span(values, array.size()));
+    return std::make_unique<VolumeView>(grid, values);
 }
 
 using Triplet = std::array<double, 3>;
@@ -63,11 +63,12 @@ std::unique_ptr<ProjectionSource> source_of(const Stack& stack) {
 }
 
 std::unique_ptr<VolumeStore> store_of(const Result& array, const Grid& grid) {
-    return store_on(array, array.data(), grid);
+    return store_on(array, {array.data(), array.size()}, grid);
 }
 
 std::unique_ptr<const VolumeSource> source_of(const Voxels& array, const Grid& grid) {
-    return store_on(array, const_cast<float*>(array.data()), grid);  // NOLINT(*-const-cast): the result only reads.
+    // NOLINTNEXTLINE(*-const-cast): the result only reads.
+    return store_on(array, {const_cast<float*>(array.data()), array.size()}, grid);
 }
 
 Image image_of(const Picture& picture) {

@@ -149,6 +149,7 @@ Grid ReconOutputs::write_main(const std::vector<const VolumeSource*>& volumes, c
     }
     std::list<InOutputFrame> turned;
     std::vector<const VolumeSource*> sources;
+    sources.reserve(volumes.size());
     for (const VolumeSource* volume : volumes) {
         sources.push_back(&turned.emplace_back(*volume, settings_.grid, progress));
     }

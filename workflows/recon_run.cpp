@@ -47,8 +47,9 @@ public:
 
     void lead(const ReconSettings& settings) {
         const Stopwatch stopwatch;
-        std::optional<ReconOutputs> outputs;
-        const PreparedScan prepared = prepare(settings, [&](const Scan& scan) { outputs.emplace(settings, scan); });
+        Preparation preparation = open_scan(settings);
+        ReconOutputs outputs(settings, preparation.place(settings.input, listener_));
+        const PreparedScan prepared = preparation.prepare(settings, listener_);
         Grid grid = recon_grid(settings, prepared.scan);
         open_device_for(prepared, grid);
         listener_.note(describe(prepared.scan));
@@ -61,9 +62,9 @@ public:
             device_->info().name +
             (cluster_->is_launched() ? fmt::format(", {} rank{}", ranks, ranks > 1 ? "s" : "") : "");
         const bool is_small = grid.bytes() < device_->host_budget() / 4;
-        grid = works_in_slabs(settings) && (ranks > 1 || outputs->takes_slices() || !is_small)
-                   ? through_disk(prepared, grid, *outputs)
-                   : through_memory(prepared, *outputs);
+        grid = works_in_slabs(settings) && (ranks > 1 || outputs.takes_slices() || !is_small)
+                   ? through_disk(prepared, grid, outputs)
+                   : through_memory(prepared, outputs);
         listener_.note(fmt::format("Wrote {}: {}{}, in {:.2f} s on {}", settings.output.string(),
                                    prepared.signal ? fmt::format("{} phases of ", prepared.bins.count()) : "",
                                    describe(grid), stopwatch.seconds(), workers));
@@ -77,7 +78,7 @@ public:
         }
         auto settings = read_settings<ReconSettings>(SettingsReader(order.at("settings")));
         settings.compute = compute;
-        const PreparedScan prepared = prepare(settings, [](const Scan&) {});
+        const PreparedScan prepared = open_scan(settings).prepare(settings, listener_);
         const Grid grid = recon_grid(settings, prepared.scan);
         if (order.at("size") != grid.size) {
             throw FileError(settings.input.scan, "is not the same on the machines of all ranks");
@@ -89,20 +90,19 @@ public:
     }
 
 private:
-    PreparedScan prepare(const ReconSettings& settings, const std::function<void(const Scan&)>& when_placed) {
+    Preparation open_scan(const ReconSettings& settings) {
         Preparation preparation(threads_.execute([&] { return open_projections(settings.input, listener_); }));
         check_room_to_prepare(settings, *preparation.stack().source, options_.memory_limit_bytes);
-        when_placed(preparation.place(settings.input, listener_));
-        return preparation.prepare(settings, listener_);
+        return preparation;
     }
 
     void open_device_for(const PreparedScan& prepared, const Grid& grid) {
-        constexpr double seconds_on_one_gpu = 4e12;  // In voxel updates. A shorter job is over before more have opened.
+        constexpr double many_updates = 4e12;  // A job with fewer is over before more GPUs have opened.
         device_ = announce(opening_.get(), listener_);
         const double updates =
             static_cast<double>(grid.voxels()) * prepared.scan.geometry.view_count() / cluster_->rank().count;
         if (options_.name == "auto" && device_->info().name.starts_with("cuda") && works_in_slabs(prepared.settings) &&
-            updates > seconds_on_one_gpu) {
+            updates > many_updates) {
             options_.name = "cuda:all";
             device_ = open_device(options_).device;
         }

@@ -65,28 +65,28 @@ private:
 }  // namespace
 
 std::vector<TuningResult> tune_cuda_fbp(Gpu& gpu, const TuningStore& tuning, std::size_t budget_bytes,
-                                        const FbpPlan& whole, const Progress& progress) {
-    const SlabTerms terms = gpu_slab_terms(whole, budget_bytes, gpu.properties(), tuning);
-    auto [first, batch_views] = first_slab(whole, terms);
+                                        const FbpPlan& plan, const Progress& progress) {
+    const SlabTerms terms = gpu_slab_terms(plan, budget_bytes, gpu.properties(), tuning);
+    auto [first, batch_views] = first_slab(plan, terms);
     if (first.slices.gap != 0) {  // The reference cannot fold, so slices from the middle stand in.
-        first = SlabRows(whole, false)
+        first = SlabRows(plan, false)
                     .slab({.first = first.slices.gap / 2, .count = first.slices.count + first.slices.gap % 2}, true);
     }
-    FbpPlan plan{.calibration = {},
-                 .filter = filter_of(whole, first),
-                 .backprojection = backprojection_of(whole, first),
-                 .precision = whole.precision};
-    const FbpPlan batch = one_batch_of(plan, batch_views);
+    const FbpPlan part{.calibration = {},
+                       .filter = filter_of(plan, first),
+                       .backprojection = backprojection_of(plan, first),
+                       .precision = plan.precision};
+    const FbpPlan batch = one_batch_of(part, batch_views);
     const BackprojectionPlan& slab = batch.backprojection;
-    const ShadowBounds bounds(plan.backprojection);
-    const PanelStore store = choose_panel_store(plan, slab, bounds, gpu.properties());
+    const ShadowBounds bounds(part.backprojection);
+    const PanelStore store = choose_panel_store(part, slab, bounds, gpu.properties());
     const PanelStore full_store = PanelStore::of(slab.panel, SampleLayout::float32, store.gain);
     Rig rig(gpu, batch, batch_views, full_store);
 
-    const SearchSpace filter_space = CudaRowFilter::search_space(plan.filter, gpu.properties());
+    const SearchSpace filter_space = CudaRowFilter::search_space(part.filter, gpu.properties());
     const TuningJob filter_job{.build =
                                    [&](const Parameters& parameters) {
-                                       gpu.prepare(CudaRowFilter::spec(plan.filter, full_store, parameters));
+                                       gpu.prepare(CudaRowFilter::spec(part.filter, full_store, parameters));
                                    },
                                .run = [&](const Parameters& parameters) { return rig.filter(full_store, parameters); },
                                .reference = rig.filter(full_store, filter_space.default_choice).output,

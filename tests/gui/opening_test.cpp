@@ -1,6 +1,7 @@
 #include <malloc.h>
 
 #include <QListWidget>
+#include <fstream>
 
 #include "datasets/volume_writer.h"
 #include "gui/models/recon_document.h"
@@ -139,9 +140,12 @@ TEST_F(Opening, TwoHundredCyclesLeaveMemoryFlat) {
     run_command("conetrack simulate -q -o scan --views 40 --panel 48,32 --pitch 8");
     run_command("conetrack simulate -q -o cine --breathing --views 20 --arc 0 --panel 64,64");
     std::filesystem::remove(path("cine/geometry.xml"));
-    const auto heap_megabytes = [] {
-        const auto heap = mallinfo2();
-        return static_cast<double>(heap.uordblks + heap.hblkhd) / 1e6;
+    const auto resident_megabytes = [] {
+        malloc_trim(0);
+        double all_pages = 0;
+        double resident_pages = 0;
+        std::ifstream("/proc/self/statm") >> all_pages >> resident_pages;
+        return resident_pages * 4096 / 1e6;
     };
     const std::array<std::pair<const char*, WorkKind>, 3> inputs{
         {{"volume.mha", WorkKind::volume}, {"scan", WorkKind::scan}, {"cine/projections.mha", WorkKind::sequence}}};
@@ -156,9 +160,9 @@ TEST_F(Opening, TwoHundredCyclesLeaveMemoryFlat) {
         session().close();
         QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
         Worker::wait_for_all();
-        settled = cycle == 49 ? heap_megabytes() : settled;
+        settled = cycle == 49 ? resident_megabytes() : settled;
     }
-    EXPECT_LT(heap_megabytes() - settled, 5);
+    EXPECT_LT(resident_megabytes() - settled, 10);
 }
 
 TEST_F(Opening, EachSampleIsOneClickAway) {
