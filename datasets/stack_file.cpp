@@ -8,6 +8,7 @@
 #include "core/buffer.h"
 #include "core/error.h"
 #include "core/limits.h"
+#include "core/memory.h"
 #include "datasets/binary_file.h"
 
 namespace conetrack {
@@ -62,10 +63,11 @@ private:
 class PlainSource final : public ProjectionSource {
 public:
     PlainSource(fs::path file, PlainViews views)
-        : file_(std::move(file)), image_(file_), views_(std::move(views)), data_(views_.file) {
+        : file_(std::move(file)), image_(file_), views_(std::move(views)), file_bytes_(BinaryFile(views_.file).size()) {
         const std::size_t end = std::ranges::max(views_.offsets) + shape().panel.pixels() * image_.stored_pixel_bytes();
-        if (end > data_.size()) {
-            throw FileError(file_, fmt::format("is cut short or damaged: its header promises at least {} bytes", end));
+        if (end > file_bytes_) {
+            throw FileError(file_, fmt::format("is cut short or damaged: its header promises {} bytes ({})", end,
+                                               memory_text(static_cast<double>(end))));
         }
     }
 
@@ -77,6 +79,10 @@ public:
     }
 
     void read_rows(int view, std::span<const RowRange> ranges, std::span<std::byte> pixels) const override {
+        const BinaryFile data(views_.file);  // Anew, so that a file that was saved again is seen.
+        if (data.size() != file_bytes_) {
+            throw FileError(file_, "changed while it was being read");
+        }
         const StackShape wanted = shape();
         const std::size_t pixel_bytes = image_.stored_pixel_bytes();
         const std::size_t row_bytes = pixel_bytes * wanted.panel.columns;
@@ -85,7 +91,7 @@ public:
             const auto target = pixels.first(count * wanted.row_bytes());
             std::vector<std::byte> room(converts ? count * row_bytes : 0);
             const auto stored = converts ? std::span(room) : target;
-            data_.read(views_.offsets[view] + first * row_bytes, stored);
+            data.read(views_.offsets[view] + first * row_bytes, stored);
             for (std::size_t at = 0; views_.is_big_endian && at < stored.size(); at += pixel_bytes) {
                 std::ranges::reverse(stored.subspan(at, pixel_bytes));
             }
@@ -100,7 +106,7 @@ private:
     fs::path file_;
     ImageFile image_;
     PlainViews views_;
-    BinaryFile data_;
+    std::size_t file_bytes_;
 };
 
 }  // namespace

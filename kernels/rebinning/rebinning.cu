@@ -3,7 +3,7 @@
 
 using namespace conetrack;
 
-extern "C" __global__ void __launch_bounds__(256)
+extern "C" __global__ void __launch_bounds__(256, 4)
     rebin(RebinningRule rule, const RebinnedView* __restrict__ views, const float* __restrict__ images,
           float* __restrict__ sums, float* __restrict__ weights) {
     __shared__ RebinningRule::Pixel square[32][33];
