@@ -20,7 +20,8 @@ void check_scan_size(std::int64_t columns, std::int64_t rows, std::int64_t views
 }
 
 void check_host_memory(double bytes, std::string_view purpose) {
-    const auto total = static_cast<double>(HostMemory::read().total_bytes);
+    // Read once: that takes several files, and some callers come here for every frame.
+    static const auto total = static_cast<double>(HostMemory::read().total_bytes);
     if (bytes > total) {
         throw LimitError(fmt::format("{} needs {} of memory, but this machine has {}", purpose, memory_text(bytes),
                                      memory_text(total)));

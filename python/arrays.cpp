@@ -3,6 +3,7 @@
 #include <oneapi/tbb/task_group.h>
 
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "python/bindings.h"
@@ -45,7 +46,7 @@ std::vector<float> values_of(const std::optional<Picture>& picture, PanelSize pa
     if (!picture) {
         return {};
     }
-    if (size_of(image_of(*picture)) != panel) {
+    if (std::cmp_not_equal(picture->shape(0), panel.rows) || std::cmp_not_equal(picture->shape(1), panel.columns)) {
         throw SettingError("flat and dark must have the shape of a projection");
     }
     return {picture->data(), picture->data() + picture->size()};

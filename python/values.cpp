@@ -39,10 +39,6 @@ std::unique_ptr<VolumeStore> store_on(const Array& array, std::span<float> value
 
 using Triplet = std::array<double, 3>;
 
-Triplet triplet_of(const Vector3& vector) {
-    return {vector.x(), vector.y(), vector.z()};
-}
-
 }  // namespace
 
 std::unique_ptr<ProjectionSource> source_of(const Stack& stack) {
@@ -111,9 +107,9 @@ nb::tuple fields_of(const ScanGeometry& geometry) {
 
 nb::tuple fields_of(const Grid& grid) {
     const auto tuple_of = [](const auto& three) { return nb::make_tuple(three[0], three[1], three[2]); };
-    const auto axis = [&](int index) { return tuple_of(triplet_of(grid.direction.col(index))); };
-    return nb::make_tuple(tuple_of(grid.size), tuple_of(triplet_of(grid.spacing_mm)),
-                          tuple_of(triplet_of(grid.origin_mm)), nb::make_tuple(axis(0), axis(1), axis(2)));
+    const auto axis = [&](int index) { return tuple_of(grid.direction.col(index)); };
+    return nb::make_tuple(tuple_of(grid.size), tuple_of(grid.spacing_mm), tuple_of(grid.origin_mm),
+                          nb::make_tuple(axis(0), axis(1), axis(2)));
 }
 
 nb::tuple fields_of(Volume volume) {

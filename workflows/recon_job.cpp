@@ -44,6 +44,12 @@ Json record_of(const PreparedScan& prepared, const Device& device, Json details,
     return common_record(device, inputs_of(prepared.settings, scan), details);
 }
 
+FdkOptions calibrated_options(const PreparedScan& prepared) {
+    FdkOptions options = fdk_options(prepared);
+    options.calibration = prepared.calibration->pixels;
+    return options;
+}
+
 void note_repairs(const FbpReport& report, const Scan& scan, const JobListener& listener) {
     if (report.repaired_pixels > 0) {
         listener.note(fmt::format("Filled in dead or invalid pixels from their neighbours: {:.3g} a view",
@@ -153,8 +159,7 @@ ReconRecord reconstruct(const PreparedScan& prepared, Device& device, std::span<
                         const JobListener& listener, const PassObserver& observer) {
     const ReconSettings& settings = prepared.settings;
     const Scan& scan = prepared.scan;
-    FdkOptions options = fdk_options(prepared);
-    options.calibration = prepared.calibration->pixels;
+    const FdkOptions options = calibrated_options(prepared);
     const auto finish = [&](std::span<Volume> results, const FbpReport& report, const std::vector<double>& residuals,
                             Json details) {
         if (settings.denoise > 0) {
@@ -215,8 +220,7 @@ bool works_in_slabs(const ReconSettings& settings) {
 ReconRecord reconstruct_share(const PreparedScan& prepared, Device& device, VolumeSink& sink, Share share,
                               const JobListener& listener) {
     const Scan& scan = prepared.scan;
-    FdkOptions options = fdk_options(prepared);
-    options.calibration = prepared.calibration->pixels;
+    FdkOptions options = calibrated_options(prepared);
     options.share = share;
     const FbpReport report = fdk(device, scan.geometry, *scan.stack.source, recon_grid(prepared.settings, scan), sink,
                                  options, listener.progress);
