@@ -58,11 +58,12 @@ conetrack_library(kernels
   line_integrals/cuda_line_integrals.cpp
   line_integrals/line_integrals.cpp
   line_integrals/line_integrals_simd.cpp
-  projection/cpu_adjoint.cpp
   projection/cpu_projector.cpp
   projection/cuda_adjoint.cpp
   projection/cuda_projector.cpp
   projection/projection.cpp
+  projection/ray_fans.cpp
+  projection/ray_fans_simd.cpp
   rebinning/cpu_rebinning.cpp
   rebinning/cuda_rebinning.cpp
   rebinning/rebinning_simd.cpp

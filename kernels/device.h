@@ -36,6 +36,8 @@ struct DeviceOptions {
 struct DeviceInfo {
     std::string name;  ///< As DeviceOptions takes it.
     std::string description;
+
+    [[nodiscard]] bool is_gpu() const { return name.starts_with("cuda"); }
 };
 
 /// About how much a device does while one picture is on the screen.

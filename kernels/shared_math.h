@@ -45,4 +45,12 @@ constexpr bool within(int index, int count) {
     return static_cast<unsigned>(index) < static_cast<unsigned>(count);
 }
 
+/// The indices from `first` to before `end`.
+struct IndexSpan {
+    int first;
+    int end;
+
+    [[nodiscard]] bool contains(int index) const { return index >= first && index < end; }
+};
+
 }  // namespace conetrack

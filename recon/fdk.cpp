@@ -89,18 +89,18 @@ UprightView project_grid(const UprightPanel& view, const Grid& grid, int first_c
             .source_row = -panel.first_height_mm / panel.row_step_mm};
 }
 
-std::vector<VisibleSpan> spans_within(const Orbit& orbit, double radius_mm, const Grid& grid) {
+std::vector<IndexSpan> spans_within(const Orbit& orbit, double radius_mm, const Grid& grid) {
     const Vector3 axis_mm = grid.direction.transpose() * (orbit.centre_mm - grid.origin_mm);
     const auto index_at = [&](double x_mm) {
         return static_cast<int>(std::clamp<double>(std::ceil(x_mm / grid.spacing_mm.x()), 0, grid.size[0]));
     };
-    std::vector<VisibleSpan> spans;
+    std::vector<IndexSpan> spans;
     for (int y = 0; y < grid.size[1]; ++y) {
         const double y_mm = y * grid.spacing_mm.y() - axis_mm.y();
         const double half_chord_mm = std::sqrt(std::max(radius_mm * radius_mm - y_mm * y_mm, 0.0));
         spans.push_back({.first = index_at(axis_mm.x() - half_chord_mm), .end = index_at(axis_mm.x() + half_chord_mm)});
     }
-    if (std::ranges::all_of(spans, [](VisibleSpan span) { return span.first == span.end; })) {
+    if (std::ranges::all_of(spans, [](IndexSpan span) { return span.first == span.end; })) {
         throw SettingError(
             fmt::format("the volume lies outside the field of view, which reaches {:.1f} mm from the axis", radius_mm));
     }
@@ -154,7 +154,7 @@ FbpPlan plan_fdk(const ScanGeometry& geometry, const Grid& grid, const FdkOption
     backprojection.size = grid.size;
     backprojection.panel = {.columns = plan.filter.filtered_columns, .rows = scan.panel.rows};
     backprojection.visible = options.mask ? spans_within(scan.orbit, coverage.radius_mm, grid)
-                                          : std::vector<VisibleSpan>(grid.size[1], {.first = 0, .end = grid.size[0]});
+                                          : std::vector<IndexSpan>(grid.size[1], {.first = 0, .end = grid.size[0]});
     for (std::size_t view = 0; view < scan.views.size(); ++view) {
         Grid moved = grid;
         moved.origin_mm += options.shifts_mm.empty() ? Vector3::Zero() : options.shifts_mm[view];

@@ -16,11 +16,6 @@ Orbit checked_orbit(const ScanGeometry& geometry) {
     return fit_orbit(geometry);
 }
 
-LinearForm row_of(const Matrix3& matrix, int row) {
-    const Eigen::Vector3f values = matrix.row(row).cast<float>();
-    return {.a = values[0], .b = values[1], .c = values[2]};
-}
-
 bool moves_a_corner(const Matrix3& homography, PanelSize panel) {
     constexpr double tolerance_px = 0.01;
     for (const int column : {0, panel.columns - 1}) {
@@ -83,9 +78,9 @@ UprightScan::UprightScan(const ScanGeometry& geometry) : orbit(checked_orbit(geo
                          .across = across,
                          .radius_mm = radial.norm(),
                          .angle_rad = orbit.angle_rad(real.source_mm),
-                         .weights = {.real_from_upright = {.x = row_of(homography, 0),
-                                                           .y = row_of(homography, 1),
-                                                           .w = row_of(homography, 2)},
+                         .weights = {.real_from_upright = {.x = form_of(homography.row(0)),
+                                                           .y = form_of(homography.row(1)),
+                                                           .w = form_of(homography.row(2))},
                                      .first_across_mm = static_cast<float>(first_across),
                                      .column_step_mm = static_cast<float>(column_step),
                                      .first_height_mm = static_cast<float>(first_height),

@@ -8,6 +8,10 @@
 
 namespace conetrack {
 
+inline LinearForm form_of(const Eigen::RowVector3d& row) {
+    return {.a = static_cast<float>(row[0]), .b = static_cast<float>(row[1]), .c = static_cast<float>(row[2])};
+}
+
 /// A view, moved onto a virtual panel whose columns are parallel to the rotation axis. That panel has the real one's
 /// centre, size and pitch, so offsets need no resampling: only tilts do.
 struct UprightPanel {

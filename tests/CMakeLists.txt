@@ -12,6 +12,7 @@ conetrack_executable(conetrack-tests
   kernels/correlation_test.cpp
   kernels/gpu_test.cpp
   kernels/image_test.cpp
+  kernels/joseph_reference_test.cpp
   kernels/projection_test.cpp
   kernels/stencil_test.cpp
   kernels/tuner_test.cpp
@@ -38,7 +39,10 @@ conetrack_executable(conetrack-tests
   tracking/flow_test.cpp
   tracking/motion_test.cpp)
 target_link_libraries(conetrack-tests PRIVATE conetrack::recon conetrack::tracking conetrack::simulation GTest::gmock GTest::gtest_main)
-gtest_discover_tests(conetrack-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+set(takes_the_whole_gpu "*AnotherProgramTakesTheMemory")
+gtest_discover_tests(conetrack-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_FILTER "-${takes_the_whole_gpu}")
+gtest_discover_tests(conetrack-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_FILTER "${takes_the_whole_gpu}"
+  PROPERTIES RUN_SERIAL TRUE)
 
 find_package(Qt6 REQUIRED COMPONENTS Test Widgets)
 conetrack_executable(conetrack-gui-tests

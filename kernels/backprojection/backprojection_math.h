@@ -32,14 +32,6 @@ struct UprightView {
     }
 };
 
-/// The voxels of one row of the grid that are inside the field of view: first <= x < end.
-struct VisibleSpan {
-    int first;
-    int end;
-
-    [[nodiscard]] bool contains(int x) const { return x >= first && x < end; }
-};
-
 /// What one 32-bit word of a filtered panel on the GPU holds. Stored row j belongs to panel row j - 1.
 enum class SampleLayout : unsigned char {
     float32,

@@ -16,7 +16,7 @@ BackprojectionPlan BackprojectionPlan::part(int axis, int first, int count) cons
         view.v0 += view.vz * start.z();
     }
     if (axis == 0) {
-        for (VisibleSpan& span : part.visible) {
+        for (IndexSpan& span : part.visible) {
             span = {.first = std::clamp(span.first - first, 0, count), .end = std::clamp(span.end - first, 0, count)};
         }
     } else if (axis == 1) {

@@ -14,8 +14,8 @@ struct BackprojectionPlan {
     std::array<int, 3> size{};
     PanelSize panel;
     std::vector<UprightView> views;
-    std::vector<VisibleSpan> visible;  ///< One for each y. Other voxels stay 0.
-    bool folded = false;               ///< The upper halves of grid and panel mirror the lower, wherever those lie.
+    std::vector<IndexSpan> visible;  ///< The field of view along x, for each y. Other voxels stay 0.
+    bool folded = false;             ///< The upper halves of grid and panel mirror the lower, wherever those lie.
 
     [[nodiscard]] int view_count() const { return static_cast<int>(views.size()); }
     [[nodiscard]] std::size_t slice_voxels() const { return static_cast<std::size_t>(size[0]) * size[1]; }

@@ -30,6 +30,7 @@ constexpr std::int32_t fraction_mask = (1 << fraction_bits) - 1;
 
 /// Past this many vectors of rows, copying pairs is faster. Only AVX-512 permutes two vectors at once.
 constexpr int max_windows = lanes >= 16 ? 8 : 4;
+static_assert((max_windows + 1) * lanes <= ColumnStack::guard_rows);
 
 /// Each column of a tile in one view. Only the vectors from `first` to `end` fall on the panel.
 struct Shadows {
@@ -183,7 +184,7 @@ template <int windows>
 HWY_INLINE void add_view(float rows_needed, const Shadows& shadows, const ColumnStack& panels, int slot,
                          const VoxelTile& tile) {
     if constexpr (windows <= max_windows) {
-        if (rows_needed > windows * lanes || (windows + 1) * lanes > panels.guard_rows) {
+        if (rows_needed > windows * lanes) {
             add_view<windows + 1>(rows_needed, shadows, panels, slot, tile);
             return;
         }

@@ -40,30 +40,20 @@ int layer_depth_of(int slices) {
 
 }  // namespace
 
-ColumnPanels::ColumnPanels(PanelSize panel, int slots, int guard_rows)
+ColumnPanels::ColumnPanels(PanelSize panel, int slots)
     : panel_(panel),
-      slots_(slots),
-      guard_rows_(guard_rows),
-      column_stride_(column_stride(panel.rows + guard_rows)),
+      column_stride_(column_stride(panel.rows + ColumnStack::guard_rows)),
       values_(offset(slots + 1, 0)) {}
 
 std::size_t ColumnPanels::memory_bytes(PanelSize panel, int slots) {
-    return sizeof(float) * (slots + 2) * (panel.columns + 2) * column_stride(panel.rows + widest_guard);
+    return sizeof(float) * (slots + 2) * (panel.columns + 2) * column_stride(panel.rows + ColumnStack::guard_rows);
 }
 
 ColumnStack ColumnPanels::stack() const {
     return {.first = values_.data() + offset(0, 0),
             .slot_stride = offset(1, 0) - offset(0, 0),
             .column_stride = column_stride_,
-            .panel = panel_,
-            .guard_rows = guard_rows_};
-}
-
-ColumnStack ColumnPanels::stack_across() const {
-    ColumnStack across = stack();
-    std::swap(across.slot_stride, across.column_stride);
-    across.panel.columns = slots_;
-    return across;
+            .panel = panel_};
 }
 
 CpuBackprojector::CpuBackprojector(SimdTarget target, const BackprojectionPlan& plan)
@@ -93,7 +83,7 @@ VoxelTile CpuBackprojector::tile_at(int tile_x, int tile_y, int layer) {
 bool CpuBackprojector::is_visible(const VoxelTile& tile) const {
     const auto spans = std::span(plan_->visible).subspan(tile.y, std::min(VoxelTile::side, plan_->size[1] - tile.y));
     return std::ranges::any_of(
-        spans, [&](VisibleSpan span) { return span.first < tile.x + VoxelTile::side && span.end > tile.x; });
+        spans, [&](IndexSpan span) { return span.first < tile.x + VoxelTile::side && span.end > tile.x; });
 }
 
 void CpuBackprojector::add(const ColumnPanels& panels, int first_view, int views, const Progress& progress) {

@@ -13,37 +13,30 @@ namespace conetrack {
 
 /// Panels with each column contiguous, and zeros all round so that loads need no bounds checks.
 struct ColumnStack {
+    static constexpr int guard_rows = 144;  ///< Lets the kernel load its widest windows.
+
     const float* first;  ///< Row 0 of column 0 of slot 0.
     std::ptrdiff_t slot_stride;
     std::ptrdiff_t column_stride;
     PanelSize panel;
-    int guard_rows;
 };
 
 /// The memory of a ColumnStack.
 class ColumnPanels {
 public:
-    static constexpr int widest_guard = 144;  ///< Lets the kernel load its widest windows.
-
-    /// The guard must be a multiple of 16.
-    ColumnPanels(PanelSize panel, int slots, int guard_rows = widest_guard);
+    ColumnPanels(PanelSize panel, int slots);
 
     static std::size_t memory_bytes(PanelSize panel, int slots);
 
     [[nodiscard]] float* column(int slot, int index) { return values_.data() + offset(slot, index); }
     [[nodiscard]] ColumnStack stack() const;
 
-    /// With slots and columns exchanged.
-    [[nodiscard]] ColumnStack stack_across() const;
-
 private:
     [[nodiscard]] std::ptrdiff_t offset(int slot, int index) const {
-        return (std::ptrdiff_t{slot + 1} * (panel_.columns + 1) + index + 1) * column_stride_ + guard_rows_;
+        return (std::ptrdiff_t{slot + 1} * (panel_.columns + 1) + index + 1) * column_stride_ + ColumnStack::guard_rows;
     }
 
     PanelSize panel_;
-    int slots_;
-    int guard_rows_;
     std::ptrdiff_t column_stride_;
     Buffer<float> values_;
 };

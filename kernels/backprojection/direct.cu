@@ -9,7 +9,7 @@ using namespace conetrack;
 extern "C" __global__ void __launch_bounds__(tile_x* tile_y)
     backproject(BackprojectionShape shape_argument, const __grid_constant__ ViewBatch batch,
                 const __grid_constant__ TensorMap /*unused*/, const float* __restrict__ panels,
-                const VisibleSpan* __restrict__ visible, const float* __restrict__ peak, float gain,
+                const IndexSpan* __restrict__ visible, const float* __restrict__ peak, float gain,
                 float* __restrict__ volume) {
     const BackprojectionShape shape = known(shape_argument);
     const int x = blockIdx.x * tile_x + threadIdx.x % tile_x;

@@ -109,7 +109,7 @@ void add_to_volume(const BackprojectionShape& shape, const Sums& column, float s
 extern "C" __global__ void __launch_bounds__(block_threads, blocks_per_multiprocessor)
     backproject(BackprojectionShape shape_argument, const __grid_constant__ ViewBatch batch,
                 const __grid_constant__ TensorMap map, const unsigned* __restrict__ panels,
-                const VisibleSpan* __restrict__ visible, const float* __restrict__ peak, float gain,
+                const IndexSpan* __restrict__ visible, const float* __restrict__ peak, float gain,
                 float* __restrict__ volume) {
     const BackprojectionShape shape = known(shape_argument);
     if (blockIdx.z < batch.first_layer) {  // An offset to blockIdx.z instead costs the main loop 9%, through registers.

@@ -6,7 +6,6 @@
 
 #include "kernels/correlation/cpu_window_matcher.h"
 #include "kernels/fbp/cpu_fbp.h"
-#include "kernels/projection/cpu_adjoint.h"
 #include "kernels/projection/cpu_projector.h"
 #include "kernels/slices/cpu_resident_scan.h"
 #include "kernels/workspace/cpu_workspace.h"
@@ -47,13 +46,14 @@ std::unique_ptr<ResidentScan> CpuDevice::keep(const ProjectionSource& line_integ
 
 ProjectionReport CpuDevice::project(const VolumeSource& volume, const ScanGeometry& geometry, VolumeSink& stack,
                                     const Progress& progress) {
+    check_host_room(cpu_projector_bytes(volume.grid()), "projection");
     return with_threads([&] { return project_on_cpu(host_target(), volume, geometry, stack, progress); });
 }
 
 ProjectionReport CpuDevice::backproject(const ProjectionSource& views, const ScanGeometry& geometry, const Grid& grid,
                                         VolumeSink& sink, const Progress& progress) {
-    check_host_room(static_cast<double>(grid.bytes()), "backprojection");
-    return with_threads([&] { return backproject_on_cpu(views, geometry, grid, sink, progress); });
+    check_host_room(cpu_projector_bytes(grid), "backprojection");
+    return with_threads([&] { return backproject_on_cpu(host_target(), views, geometry, grid, sink, progress); });
 }
 
 std::vector<TuningResult> CpuDevice::tune_projection(const Grid& /*grid*/, const ScanGeometry& /*geometry*/,

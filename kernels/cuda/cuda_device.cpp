@@ -7,7 +7,6 @@
 #include "kernels/correlation/cuda_correlator.h"
 #include "kernels/correlation/cuda_window_matcher.h"
 #include "kernels/fbp/cuda_fbp.h"
-#include "kernels/projection/cpu_adjoint.h"
 #include "kernels/projection/cpu_projector.h"
 #include "kernels/projection/cuda_adjoint.h"
 #include "kernels/projection/cuda_projector.h"
@@ -83,8 +82,9 @@ ProjectionReport CudaDevice::backproject(const ProjectionSource& views, const Sc
                                          VolumeSink& sink, const Progress& progress) {
     const ProjectionPlan plan(grid, geometry);
     return with_threads([&] {
-        return plan.gpu_bytes() <= memory_budget() ? backproject_on_gpu(gpu_, plan, views, sink, progress)
-                                                   : backproject_on_cpu(views, geometry, grid, sink, progress);
+        const std::size_t budget = memory_budget();
+        return plan.gpu_bytes() <= budget ? backproject_on_gpu(gpu_, budget, plan, views, sink, progress)
+                                          : backproject_on_cpu(host_target(), views, geometry, grid, sink, progress);
     });
 }
 

@@ -38,14 +38,14 @@ Bands rows_around(Extent extent, int margin, int rows, bool folded) {
 }
 
 /// The corners of a few rectangles that hold all visible voxels.
-std::vector<Eigen::Vector2f> outline_of(std::span<const VisibleSpan> visible) {
+std::vector<Eigen::Vector2f> outline_of(std::span<const IndexSpan> visible) {
     const auto rows = static_cast<int>(visible.size());
     const int step = divide_up(rows, 16);
     std::vector<Eigen::Vector2f> corners;
     for (int y = 0; y < rows; y += step) {
         const auto spans = visible.subspan(y, std::min(step, rows - y));
-        const int first = std::ranges::min(spans, {}, &VisibleSpan::first).first;
-        const int end = std::ranges::max(spans, {}, &VisibleSpan::end).end;
+        const int first = std::ranges::min(spans, {}, &IndexSpan::first).first;
+        const int end = std::ranges::max(spans, {}, &IndexSpan::end).end;
         for (int corner = 0; corner < 4 && first < end; ++corner) {
             corners.emplace_back(corner % 2 == 0 ? first : end - 1, corner < 2 ? y : y + std::ssize(spans) - 1);
         }

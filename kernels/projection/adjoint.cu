@@ -22,46 +22,93 @@ struct Pixel {
     }
 };
 
-/// The line of the panel on which a point of the xy plane falls, or NaN if the point is not ahead of the source.
-float line_through(const VoxelView& view, float x, float y) {
-    const float depth = view.line_step.x * y - view.line_step.y * x;
-    const float facing = view.line_step.x * view.first_ray.y - view.line_step.y * view.first_ray.x;
-    return depth * facing > 0 ? __fdividef(view.first_ray.y * x - view.first_ray.x * y, depth) : nanf("");
+using Point = Triple<float>;
+
+Point cross(const Point& a, const Point& b) {
+    return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }
 
-/// Adds one line's pixels to a run of voxels. Pixel p lies at the height `lowest + p * rise` above the first.
-void add_line(const ProjectionShape& shape, const float* pixels, float lowest, float rise, float weight,
-              float (&sums)[depth]) {
-    int stride = shape.pixel_stride;
-    if (rise < 0) {
-        pixels += (shape.line_pixels - 1) * stride;
-        lowest += (shape.line_pixels - 1) * rise;
-        rise = -rise;
-        stride = -stride;
-    }
-    const float pixels_a_voxel = __fdividef(1, rise);
-    const auto first_from = [&](int z) {
-        return clamped(__float2int_ru((z - lowest) * pixels_a_voxel), 0, shape.line_pixels);
-    };
-    int pixel = first_from(-1);
-    pixels += pixel * stride;
+float dot(const Point& a, const Point& b) {
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+/// A thread's run of voxels along z.
+struct Run {
+    int x = blockIdx.x * 16 + threadIdx.x / 32 % 2 * 8 + threadIdx.x % 8;
+    int y = blockIdx.y * 16 + threadIdx.x / 64 * 4 + threadIdx.x % 32 / 8;
+    int z = blockIdx.z * depth;
+
+    bool exists(const ProjectionShape& shape) const { return x < shape.size_x && y < shape.size_y; }
+    Point from_source(const VoxelView& view) const { return {x - view.source.x, y - view.source.y, z - view.source.z}; }
+
+    template <class Sum>
+    void add_to(const ProjectionShape& shape, float* volume, Sum sum) const {
 #pragma unroll
-    for (int z = -1; z < depth; ++z) {
-        float all = 0;
-        float upper = 0;
-        float fraction = fmaf(pixel, rise, lowest - z);
-#pragma unroll 1
-        for (const int end = first_from(z + 1); pixel < end; ++pixel, pixels += stride, fraction += rise) {
-            all += *pixels;
-            upper = fmaf(*pixels, fraction, upper);
-        }
-        if (z >= 0) {
-            sums[z] = fmaf(weight, all - upper, sums[z]);
-        }
-        if (z + 1 < depth) {
-            sums[z + 1] = fmaf(weight, upper, sums[z + 1]);
+        for (int step = 0; step < depth; ++step) {
+            if (z + step < shape.size_z) {
+                volume[(size_t(z + step) * shape.size_y + y) * shape.size_x + x] += sum(step);
+            }
         }
     }
+};
+
+/// Lines or pixels, from the first to the last.
+struct Span {
+    float low = 1e9F;
+    float high = -1e9F;
+
+    void hold(float place, bool is_ahead) {
+        low = is_ahead ? fminf(low, place) : -1e9F;
+        high = is_ahead ? fmaxf(high, place) : 1e9F;
+    }
+    int first() const { return max(__float2int_ru(low), 0); }
+    int last(int count) const { return min(__float2int_rd(high), count - 1); }
+};
+
+/// Holds every ray that passes within a voxel of a run. Beside the source, that is the whole panel.
+template <bool upright>
+struct Footprint {
+    Span lines;
+    Span pixels;
+
+    Footprint(const VoxelView& view, const Point& run) {
+        const Point normal = cross(view.line_step, view.pixel_step);
+        const Point to_line = cross(view.pixel_step, view.first_ray);
+        const Point to_pixel = cross(view.first_ray, view.line_step);
+        const float facing = dot(normal, view.first_ray);
+#pragma unroll
+        for (int corner = 0; corner < (upright ? 4 : 8); ++corner) {
+            const float side = corner % 2 * 2 - 1;
+            const Point point{run.x + (corner & 2 ? side : 0), run.y + (corner & 2 ? 0 : side),
+                              run.z + (corner & 4 ? depth : -1)};
+            const float inverse = __fdividef(1, dot(normal, point));
+            lines.hold(dot(to_line, point) * inverse, inverse * facing > 0);
+            pixels.hold(dot(to_pixel, point) * inverse, inverse * facing > 0);
+        }
+    }
+};
+
+/// Where a ray meets the plane of a run: at what share of its length, and with what weight for its miss to the side.
+struct Crossing {
+    float share;
+    float weight;
+
+    Crossing(const Point& ray, const Point& run) {
+        const bool crosses_x = fabsf(ray.x) > fabsf(ray.y);
+        share = __fdividef(crosses_x ? run.x : run.y, crosses_x ? ray.x : ray.y);
+        weight = 1 - fabsf(fmaf(share, crosses_x ? ray.y : ray.x, crosses_x ? -run.y : -run.x));
+    }
+
+    bool counts() const { return share > 0 && weight > 0; }
+};
+
+// Linear interpolation's weight is the second difference of a ramp, and the ramps of a line's pixels add up to a
+// function that is linear from one pixel to the next. So a voxel costs one look at each line, however many pixels pass
+// it. To keep float32 enough, that function starts afresh in the middle of each of many overlapping pieces.
+
+/// Piece k is centred on pixel k * reach, counted upwards, and has `reach` entries to either side.
+size_t middle_of_piece(const ProjectionShape& shape, int reach, int view, int piece, int line) {
+    return ((size_t(view) * shape.ramp_pieces(reach) + piece) * 2 + 1) * reach * shape.lines + line;
 }
 
 }  // namespace
@@ -78,44 +125,116 @@ extern "C" __global__ void __launch_bounds__(256)
     }
 }
 
-/// For upright panels whose rays all cross planes of x or y. A thread gathers into a run of voxels along z.
+/// An entry (a, b) gives the ramps' sum as a + b * place, up to the next pixel. Block y is the piece, and z the view.
 extern "C" __global__ void __launch_bounds__(128)
-    gather(ProjectionShape shape_argument, const VoxelView* __restrict__ views, int count,
-           const float* __restrict__ images, float* __restrict__ volume) {
+    sum_ramps(ProjectionShape shape_argument, const VoxelView* __restrict__ views, int reach,
+              const float* __restrict__ images, float2* __restrict__ ramps) {
     const ProjectionShape shape = known(shape_argument);
-    const int x = blockIdx.x * 16 + threadIdx.x / 32 % 2 * 8 + threadIdx.x % 8;
-    const int y = blockIdx.y * 8 + threadIdx.x / 64 * 4 + threadIdx.x % 32 / 8;
-    const int first_z = blockIdx.z * depth;
-    if (x >= shape.size_x || y >= shape.size_y) {
+    const int line = blockIdx.x * blockDim.x + threadIdx.x;
+    if (line >= shape.lines) {
+        return;
+    }
+    const bool rises = views[blockIdx.z].pixel_step.z > 0;
+    images += size_t(blockIdx.z) * shape.lines * shape.line_pixels + line * shape.line_stride;
+    ramps += middle_of_piece(shape, reach, blockIdx.z, blockIdx.y, line);
+    const auto value_at = [&](int place) {
+        const int pixel = blockIdx.y * reach + place;
+        return within(pixel, shape.line_pixels)
+                   ? images[(rises ? pixel : shape.line_pixels - 1 - pixel) * shape.pixel_stride]
+                   : 0;
+    };
+    float2 above{};
+    float2 below{};
+#pragma unroll 4
+    for (int place = 0; place < reach; ++place) {
+        const float upper = value_at(place);
+        const float lower = value_at(-place - 1);
+        above = {above.x - upper * place, above.y + upper};
+        ramps[place * shape.lines] = above;
+        ramps[(-place - 1) * shape.lines] = below;
+        below = {below.x - lower * (place + 1), below.y - lower};
+    }
+}
+
+/// For upright panels, where a run and the voxel at either end span under `reach` pixels.
+extern "C" __global__ void __launch_bounds__(256)
+    gather_ramps(ProjectionShape shape_argument, const VoxelView* __restrict__ views, int count, int reach,
+                 const float2* __restrict__ ramps, float* __restrict__ volume) {
+    constexpr float whole_numbers = 3 << 22;  // Adding this leaves a float's whole part in its low bits.
+    const ProjectionShape shape = known(shape_argument);
+    const Run run;
+    if (!run.exists(shape)) {
         return;
     }
     float sums[depth]{};
-    for (int index = 0; index < count; ++index, images += shape.lines * shape.line_pixels) {
+    for (int index = 0; index < count; ++index) {
         const VoxelView view = views[index];
-        const float dx = x - view.source.x;
-        const float dy = y - view.source.y;
-        const float a = line_through(view, dx - 1, dy), b = line_through(view, dx + 1, dy);
-        const float c = line_through(view, dx, dy - 1), d = line_through(view, dx, dy + 1);
-        const bool is_bounded = !isnan(a + b + c + d);
-        const int first = is_bounded ? max(__float2int_ru(fminf(fminf(a, b), fminf(c, d))), 0) : 0;
-        const int last = min(is_bounded ? __float2int_rd(fmaxf(fmaxf(a, b), fmaxf(c, d))) : 1 << 30, shape.lines - 1);
-        for (int line = first; line <= last; ++line) {
-            const Triple<float> ray = view.ray(line, 0);
-            const bool crosses_x = fabsf(ray.x) > fabsf(ray.y);
-            const float share = crosses_x ? dx / ray.x : dy / ray.y;
-            const float weight = 1 - fabsf(crosses_x ? fmaf(share, ray.y, -dy) : fmaf(share, ray.x, -dx));
-            if (share > 0 && weight > 0) {
-                add_line(shape, images + line * shape.line_stride, fmaf(share, ray.z, view.source.z - first_z),
-                         share * view.pixel_step.z, weight, sums);
+        const Point start = run.from_source(view);
+        const Span lines = Footprint<true>(view, start).lines;
+        for (int line = lines.first(); line <= lines.last(shape.lines); ++line) {
+            const Point ray = view.ray(line, view.pixel_step.z > 0 ? 0 : shape.line_pixels - 1);
+            const Crossing crossing(ray, start);
+            const float rise = crossing.share * fabsf(view.pixel_step.z);
+            const float step = __fdividef(1, rise);
+            const float first = (start.z - 1 - crossing.share * ray.z) * step;
+            if (!crossing.counts() || first >= shape.line_pixels - 1 || first + (depth + 1) * step <= 0) {
+                continue;
+            }
+            // Half a pixel keeps rounding from putting the first look below its piece.
+            const int piece = __float2int_rd(__fdividef(first - 0.5F, reach)) + 1;
+            const float2* const middle = ramps + middle_of_piece(shape, reach, index, piece, line);
+            const float first_place = first - piece * reach;
+            float heights[depth + 2];
+#pragma unroll
+            for (int z = 0; z < depth + 2; ++z) {
+                const float place = fmaf(z, step, first_place);
+                const int entry = __float_as_int(__fadd_rd(place, whole_numbers)) - __float_as_int(whole_numbers);
+                const float2 ramp = middle[(long long)entry * shape.lines];
+                heights[z] = fmaf(ramp.y, place, ramp.x);
+            }
+#pragma unroll
+            for (int z = 0; z < depth; ++z) {
+                const float bend = (heights[z + 2] - heights[z + 1]) - (heights[z + 1] - heights[z]);
+                sums[z] = fmaf(crossing.weight * rise, bend, sums[z]);
             }
         }
     }
-#pragma unroll
-    for (int z = 0; z < depth; ++z) {
-        if (first_z + z < shape.size_z) {
-            volume[(size_t(first_z + z) * shape.size_y + y) * shape.size_x + x] += sums[z];
+    run.add_to(shape, volume, [&](int z) { return sums[z]; });
+}
+
+/// For any panel whose rays all cross planes of x or y.
+extern "C" __global__ void __launch_bounds__(256)
+    gather_rays(ProjectionShape shape_argument, const VoxelView* __restrict__ views, int count,
+                const float* __restrict__ images, float* __restrict__ volume) {
+    const ProjectionShape shape = known(shape_argument);
+    __shared__ float sums[depth + 2][256];  // From the voxel below the run. Registers cannot be indexed.
+    const Run run;
+    if (!run.exists(shape)) {
+        return;
+    }
+    for (auto& level : sums) {
+        level[threadIdx.x] = 0;
+    }
+    for (int index = 0; index < count; ++index, images += shape.lines * shape.line_pixels) {
+        const VoxelView view = views[index];
+        const Point start = run.from_source(view);
+        const auto [lines, pixels] = Footprint<false>(view, start);
+        for (int line = lines.first(); line <= lines.last(shape.lines); ++line) {
+#pragma unroll 4
+            for (int pixel = pixels.first(); pixel <= pixels.last(shape.line_pixels); ++pixel) {
+                const Point ray = view.ray(line, pixel);
+                const Crossing crossing(ray, start);
+                const float value = crossing.weight * images[line * shape.line_stride + pixel * shape.pixel_stride];
+                const float height = fmaf(crossing.share, ray.z, 1 - start.z);
+                if (const int level = __float2int_rd(height); crossing.counts() && within(level, depth + 1)) {
+                    const float upper = value * (height - level);
+                    sums[level][threadIdx.x] += value - upper;
+                    sums[level + 1][threadIdx.x] += upper;
+                }
+            }
         }
     }
+    run.add_to(shape, volume, [&](int z) { return sums[z + 1][threadIdx.x]; });
 }
 
 /// For any view. A thread follows a ray.

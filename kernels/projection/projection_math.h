@@ -92,6 +92,9 @@ struct ProjectionShape {
     /// In working memory, z is contiguous, and each axis has one zero before the voxels and two after.
     [[nodiscard]] constexpr Triple<int> size() const { return {size_x, size_y, size_z}; }
     [[nodiscard]] constexpr Triple<int> strides() const { return {size_z + 3, (size_z + 3) * (size_x + 3), 1}; }
+
+    /// How many pieces the adjoint cuts a line into.
+    [[nodiscard]] constexpr int ramp_pieces(int reach) const { return line_pixels / reach + 2; }
 };
 
 }  // namespace conetrack

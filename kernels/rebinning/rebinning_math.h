@@ -8,7 +8,7 @@ namespace conetrack {
 /// Takes one stored view to a panel parallel to planes of voxels. Forms are over that panel's (column, row).
 struct RebinnedView {
     int slot;  ///< Its place among the results.
-    SheetSpan columns;
+    IndexSpan columns;
     Homography stored_from_rebinned;
     int column_samples;  ///< A pixel is the mean of this many cubic samples.
     int row_samples;

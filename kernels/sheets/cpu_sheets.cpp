@@ -19,7 +19,7 @@ constexpr int outputs_at_once = 8;
 struct OutputSheet {
     float* values;
     std::ptrdiff_t line_stride;
-    SheetSpan span;
+    IndexSpan span;
 };
 
 /// Every input, added to every output.
@@ -47,7 +47,7 @@ struct SheetSum {
 
     void run(SimdTarget target, int first_output, std::span<SheetTile> tiles) const {
         const auto meets_span = [&](int k) {
-            const SheetSpan span = outputs[first_output + k].span;
+            const IndexSpan span = outputs[first_output + k].span;
             return tiles[k].first_line < span.end && tiles[k].first_line + tiles[k].lines > span.first;
         };
         for (int input = 0; input < std::ssize(inputs); ++input) {

@@ -8,12 +8,6 @@
 
 namespace conetrack {
 
-/// Cells first <= index < end of a sheet, across z. The others count as 0, and are not written.
-struct SheetSpan {
-    int first;
-    int end;
-};
-
 /// Where output cell k lies in the input: from `start + k * step` for one step, with input cell a from a to a + 1.
 struct BoxLattice {
     float start;
@@ -38,7 +32,7 @@ struct SheetView {
     float inverse_distance;  ///< From the source to the panel, along that axis.
     BoxLattice across;       ///< The pixels' edges, from the source.
     BoxLattice up;
-    SheetSpan columns;
+    IndexSpan columns;
 
     /// How much larger a pixel's shadow is on a plane than the pixel.
     [[nodiscard]] float scale_at(int plane) const {

@@ -16,7 +16,7 @@ constexpr float widest_box = 30;
 struct SheetPlan {
     SheetShape shape{};
     std::vector<SheetView> views;
-    std::vector<SheetSpan> spans;  ///< The voxels that count. Those across x and across y must describe the same set.
+    std::vector<IndexSpan> spans;  ///< The voxels that count. Those across x and across y must describe the same set.
 
     [[nodiscard]] int view_count() const { return static_cast<int>(views.size()); }
     [[nodiscard]] std::array<int, 3> volume_size() const { return {shape.size_z, shape.size_x, shape.size_y}; }

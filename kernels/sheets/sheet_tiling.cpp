@@ -13,7 +13,7 @@ SheetTiling::SheetTiling(const SheetPlan& plan, bool adjoint) : shape_(plan.shap
     float tallest = 0;
     for (const int axis : {0, 1}) {
         const auto spans = std::span(plan.spans).subspan(shape_.first_span(axis), shape_.planes(axis));
-        const auto is_used = [](SheetSpan span) { return span.first < span.end; };
+        const auto is_used = [](IndexSpan span) { return span.first < span.end; };
         const auto first = std::ranges::find_if(spans, is_used) - spans.begin();
         const auto last = spans.rend() - std::ranges::find_if(spans.rbegin(), spans.rend(), is_used) - 1;
         for (const SheetView& view : plan.views) {

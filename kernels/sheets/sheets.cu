@@ -27,7 +27,7 @@ struct Sheet {
     int width;
     int line_stride;
     int height;
-    SheetSpan span;
+    IndexSpan span;
 };
 
 struct Tile {
@@ -103,7 +103,7 @@ struct Tile {
         }
     }
 
-    void write(float* sheet, int line_stride, int sheet_height, SheetSpan span, bool adds) const {
+    void write(float* sheet, int line_stride, int sheet_height, IndexSpan span, bool adds) const {
 #pragma unroll
         for (int output = 0; output < lines; ++output) {
 #pragma unroll
@@ -117,7 +117,7 @@ struct Tile {
         }
     }
 
-    bool meets(SheetSpan span) const { return line < span.end && line + lines > span.first; }
+    bool meets(IndexSpan span) const { return line < span.end && line + lines > span.first; }
 };
 
 Tile own_tile() {
@@ -129,7 +129,7 @@ int own_sheet() {
 }
 
 template <int axis>
-void sum_planes(const SheetShape& shape, const SheetView& view, const SheetSpan* spans, const float* volume,
+void sum_planes(const SheetShape& shape, const SheetView& view, const IndexSpan* spans, const float* volume,
                 Tile& tile) {
 #pragma unroll 1
     for (int plane = 0; plane < shape.planes(axis); ++plane) {
@@ -144,7 +144,7 @@ void sum_planes(const SheetShape& shape, const SheetView& view, const SheetSpan*
 /// In the adjoint, the launch for `axis` 0 replaces the volume, and that for 1 adds to it.
 extern "C" __global__ void __launch_bounds__(32 * block_sheets * block_tiles, 16 / (block_sheets * block_tiles))
     sum_sheets(SheetShape shape_argument, const SheetView* __restrict__ views, int count, int axis,
-               const SheetSpan* __restrict__ spans, const float* __restrict__ input, float* __restrict__ output) {
+               const IndexSpan* __restrict__ spans, const float* __restrict__ input, float* __restrict__ output) {
     const SheetShape shape = known(shape_argument);
     const long long view_cells = (long long)shape.columns * shape.rows;
     const int sheet = own_sheet();

@@ -114,7 +114,7 @@ struct Overlaps {
 /// With `known_taps` 0, it takes their number from the overlaps.
 template <int known_taps>
 HWY_INLINE void add_across(const Overlaps& overlaps, int first, int end, const float* means, int last_input,
-                           SheetSpan heights, SheetTile& tile) {
+                           IndexSpan heights, SheetTile& tile) {
     const int taps = known_taps != 0 ? known_taps : overlaps.taps;
     const std::ptrdiff_t stride = tile.height;
     const int first_input = overlaps.first_input[first];
@@ -137,7 +137,7 @@ HWY_INLINE void add_across(const Overlaps& overlaps, int first, int end, const f
 }
 
 /// Those of `count` boxes from `first_box` that meet the span of cells, counted from `first_box`.
-HWY_INLINE SheetSpan boxes_meeting(const BoxLattice& lattice, int first_box, int count, SheetSpan cells) {
+HWY_INLINE IndexSpan boxes_meeting(const BoxLattice& lattice, int first_box, int count, IndexSpan cells) {
     const auto box_at = [&](int cell, float past) {
         const float box = (static_cast<float>(cell) - lattice.start) / lattice.step - static_cast<float>(first_box);
         return static_cast<int>(std::clamp(box + past, 0.0F, static_cast<float>(count)));
@@ -146,8 +146,8 @@ HWY_INLINE SheetSpan boxes_meeting(const BoxLattice& lattice, int first_box, int
 }
 
 void add(const InputSheet& sheet, const SheetMap& map, SheetTile& tile) {
-    const SheetSpan outputs = boxes_meeting(map.across, tile.first_line, tile.lines, sheet.span);
-    SheetSpan heights = boxes_meeting(map.up, tile.first_height, tile.height, {.first = 0, .end = sheet.height});
+    const IndexSpan outputs = boxes_meeting(map.across, tile.first_line, tile.lines, sheet.span);
+    IndexSpan heights = boxes_meeting(map.up, tile.first_height, tile.height, {.first = 0, .end = sheet.height});
     if (outputs.first >= outputs.end || heights.first >= heights.end) {
         return;
     }

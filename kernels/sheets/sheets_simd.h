@@ -15,7 +15,7 @@ struct InputSheet {
     const float* values;
     std::ptrdiff_t line_stride;
     int height;
-    SheetSpan span;
+    IndexSpan span;
     std::ptrdiff_t ahead = 0;  ///< To a sheet that is soon needed.
 };
 

@@ -6,7 +6,7 @@ using namespace conetrack;
 
 extern "C" __global__ void __launch_bounds__(tile_across* tile_down)
     backproject_slices(BackprojectionShape shape, const UprightView* __restrict__ views, int view_count,
-                       const float* __restrict__ panels, const VisibleSpan* __restrict__ visible, int3 through,
+                       const float* __restrict__ panels, const IndexSpan* __restrict__ visible, int3 through,
                        float* __restrict__ slices) {
     const int axis = blockIdx.z;
     const int column = blockIdx.x * tile_across + threadIdx.x % tile_across;

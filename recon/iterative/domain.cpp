@@ -31,13 +31,13 @@ SlopeRange products(double low, double high, double first, double second) {
 }
 
 /// The indices of one axis that are within `radius_mm` of the axis, at `apart_mm` along the other.
-SheetSpan chord(double centre_mm, double apart_mm, double radius_mm, double spacing_mm, int count) {
+IndexSpan chord(double centre_mm, double apart_mm, double radius_mm, double spacing_mm, int count) {
     const auto is_inside = [&](int index) {
         // The sum is the same whichever axis comes first, so both sets of spans hold the same voxels.
         const auto square = [](double value) { return static_cast<double>(static_cast<float>(value * value)); };
         return square(index * spacing_mm - centre_mm) + square(apart_mm) < radius_mm * radius_mm;
     };
-    SheetSpan span{.first = 0, .end = count};
+    IndexSpan span{.first = 0, .end = count};
     while (span.first < span.end && !is_inside(span.first)) {
         ++span.first;
     }
@@ -106,8 +106,8 @@ Domain Domain::around(const Grid& wanted, const UprightScan& scan, double field_
     return domain;
 }
 
-std::vector<SheetSpan> Domain::spans() const {
-    std::vector<SheetSpan> spans;
+std::vector<IndexSpan> Domain::spans() const {
+    std::vector<IndexSpan> spans;
     for (const int axis : {0, 1}) {
         for (int plane = 0; plane < grid.size.at(axis); ++plane) {
             spans.push_back(chord(axis_mm[1 - axis], plane * grid.spacing_mm[axis] - axis_mm[axis], radius_mm,
@@ -123,7 +123,7 @@ DomainWindow::DomainWindow(const Domain& domain, const Grid& wanted, double mask
     std::ranges::transform(offset, offset_.begin(), [](double index) { return static_cast<int>(std::lround(index)); });
     const Vector3& spacing = wanted.spacing_mm;
     for (int y = offset_[1]; y < offset_[1] + size_[1]; ++y) {
-        const SheetSpan span = chord(domain.axis_mm.x(), y * spacing.y() - domain.axis_mm.y(), mask_mm, spacing.x(),
+        const IndexSpan span = chord(domain.axis_mm.x(), y * spacing.y() - domain.axis_mm.y(), mask_mm, spacing.x(),
                                      within(y, from_size_[1]) ? from_size_[0] : 0);
         rows_.push_back(
             {.first = std::max(span.first - offset_[0], 0), .end = std::min(span.end - offset_[0], size_[0])});

@@ -29,7 +29,7 @@ struct Domain {
                          bool whole_width);
 
     /// Of the planes across x, and then of those across y.
-    [[nodiscard]] std::vector<SheetSpan> spans() const;
+    [[nodiscard]] std::vector<IndexSpan> spans() const;
 };
 
 /// Cuts the wanted grid out of a domain's slices.
@@ -44,7 +44,7 @@ private:
     std::array<int, 3> from_size_;
     std::array<int, 3> size_;
     std::array<int, 3> offset_{};  ///< The domain's index of the first wanted voxel.
-    std::vector<SheetSpan> rows_;
+    std::vector<IndexSpan> rows_;
     float lowest_;
     VolumeSink* sink_;
 };

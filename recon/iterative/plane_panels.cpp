@@ -65,10 +65,6 @@ std::pair<BoxLattice, int> lattice_over(const Range& range, double source, doubl
             static_cast<int>(std::min(end - first, 1e6))};
 }
 
-LinearForm form_of(const Eigen::RowVector3d& row) {
-    return {.a = static_cast<float>(row[0]), .b = static_cast<float>(row[1]), .c = static_cast<float>(row[2])};
-}
-
 }  // namespace
 
 Subsets::Subsets(const UprightScan& scan, int count)
@@ -174,7 +170,7 @@ RebinningRule PlanePanels::rule(PanelSize stored) const {
 
 RebinnedView PlanePanels::rebinned(int slot, const Matrix3& stored_ray_from_pixel, PanelSize stored) const {
     const Panel& panel = panels_[slot];
-    const SheetSpan columns = sheets_.views[slot].columns;
+    const IndexSpan columns = sheets_.views[slot].columns;
     const Vector3 middle(columns.end / 2.0, sheets_.shape.rows / 2.0, 1);
     Matrix3 map = stored_ray_from_pixel.inverse() * panel.ray_from_pixel;
     map /= (map * middle).z();

@@ -89,7 +89,7 @@ Surroundings::Surroundings(Level whole, const Problem& solved, const Domain& reg
 
 void Surroundings::fill_in(const Domain& region, Volume& start) const {
     const Grid& fine = region.grid;
-    const std::vector<SheetSpan> spans = region.spans();
+    const std::vector<IndexSpan> spans = region.spans();
     std::array<std::vector<int>, 3> nearest;
     for (int axis = 0; axis < 3; ++axis) {
         for (int index = 0; index < fine.size.at(axis); ++index) {

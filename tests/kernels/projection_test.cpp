@@ -4,7 +4,6 @@
 #include <Eigen/Geometry>
 #include <cmath>
 #include <numeric>
-#include <random>
 
 #include "core/numbers.h"
 #include "tests/support/devices.h"
@@ -104,17 +103,11 @@ class Adjoint : public OnEveryDevice {
 protected:
     /// <Ax, y> = <x, A'y>. With signs at random, the terms cancel, so an error in few of them shows.
     void expect_adjoint(const Grid& grid, const ScanGeometry& geometry) {
-        std::mt19937 random(geometry.view_count());
-        const auto filled = [&](const Grid& own) {
-            Volume noise(own);
-            std::ranges::generate(noise.values(), [&] { return std::normal_distribution<float>()(random); });
-            return noise;
-        };
         const auto dot = [](const Volume& a, const Volume& b) {
             return std::inner_product(a.values().begin(), a.values().end(), b.values().begin(), 0.0);
         };
-        const Volume x = filled(grid);
-        const Volume y = filled({.size = {geometry.panel.columns, geometry.panel.rows, geometry.view_count()}});
+        const Volume x = noise_on(grid, 1);
+        const Volume y = noise_on({.size = {geometry.panel.columns, geometry.panel.rows, geometry.view_count()}}, 2);
         Volume projected(y.grid());
         Volume returned(grid);
         device().project(x, geometry, projected, {});

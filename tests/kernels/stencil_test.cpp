@@ -175,7 +175,7 @@ class CudaStencilTiles : public OnDevice {};
 // The tuner holds each candidate to the default's result, which the tests above hold to the truth.
 TEST_F(CudaStencilTiles, AllAgree) {
     open({.name = "cuda", .cache_folder = {}});
-    if (IsSkipped()) {
+    if (IsSkipped() || HasFatalFailure()) {
         return;
     }
     const auto check = [&](const auto& stencil, const FieldSize& size) {

@@ -49,7 +49,7 @@ double pixel_by_definition(const SheetPlan& plan, const std::vector<float>& volu
         const double height = scale * view.up.step;
         const double left = view.source_across + scale * view.across.start + column * width;
         const double low = view.source_up + scale * view.up.start + row * height;
-        const SheetSpan span = plan.spans[shape.first_span(view.axis) + plane];
+        const IndexSpan span = plan.spans[shape.first_span(view.axis) + plane];
         for (int line = std::max(span.first, static_cast<int>(left)); line < std::min<double>(span.end, left + width);
              ++line) {
             for (int z = std::max(0, static_cast<int>(low)); z < std::min<double>(shape.size_z, low + height); ++z) {
@@ -160,7 +160,7 @@ class CudaPairTiles : public OnDevice {};
 
 TEST_F(CudaPairTiles, AllAgree) {
     open({.name = "cuda", .cache_folder = {}});
-    if (IsSkipped()) {
+    if (IsSkipped() || HasFatalFailure()) {
         return;
     }
     const Progress progress;

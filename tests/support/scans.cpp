@@ -3,6 +3,7 @@
 #include <oneapi/tbb/parallel_for.h>
 
 #include <cmath>
+#include <random>
 
 #include "core/numbers.h"
 
@@ -45,6 +46,13 @@ std::vector<float> project_all(const Phantom& phantom, const ScanGeometry& geome
         phantom.project(geometry.views[view], geometry.panel, std::span(stack).subspan(view * pixels, pixels));
     });
     return stack;
+}
+
+Volume noise_on(const Grid& grid, unsigned seed) {
+    std::mt19937 random(seed);
+    Volume noise(grid);
+    std::ranges::generate(noise.values(), [&] { return std::normal_distribution<float>()(random); });
+    return noise;
 }
 
 double rms_difference(std::span<const float> a, std::span<const float> b) {

@@ -22,6 +22,9 @@ std::vector<GantryPose> wobbly_circle(int views);
 /// All of a phantom's views, as [view][row][column].
 std::vector<float> project_all(const Phantom& phantom, const ScanGeometry& geometry);
 
+/// Gaussian, with a standard deviation of 1.
+Volume noise_on(const Grid& grid, unsigned seed);
+
 double rms_difference(std::span<const float> a, std::span<const float> b);
 double largest_difference(std::span<const float> a, std::span<const float> b);
 
