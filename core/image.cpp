@@ -1,5 +1,7 @@
 #include "core/image.h"
 
+#include "core/numbers.h"
+
 namespace conetrack {
 
 Image binned_image(Image image, int column_bin, int row_bin) {
@@ -18,6 +20,13 @@ Image binned_image(Image image, int column_bin, int row_bin) {
     }
     sums /= static_cast<float>(column_bin * row_bin);
     return sums;
+}
+
+Image thumbnail(const ProjectionSource& source, int view, int side) {
+    const Image image = read_image(source, view);
+    const auto shorter = static_cast<int>(std::min(image.rows(), image.cols()));
+    const Image binned = binned_image(image.isFinite().select(image, 0), divide_up(shorter, side));
+    return binned / binned.abs().mean();
 }
 
 }  // namespace conetrack

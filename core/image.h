@@ -50,4 +50,7 @@ inline Image read_image(const ProjectionSource& source, int view) {
     return image;
 }
 
+/// For telling whether views are alike: at most `side` pixels on its shorter side, with a mean magnitude of 1.
+Image thumbnail(const ProjectionSource& source, int view, int side);
+
 }  // namespace conetrack

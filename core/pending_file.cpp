@@ -1,6 +1,9 @@
 #include "core/pending_file.h"
 
+#include <fcntl.h>
+
 #include <cerrno>
+#include <cstdio>
 #include <cstdlib>
 #include <fstream>
 #include <string>
@@ -60,6 +63,10 @@ void PendingFile::write_within(const fs::path& name, std::string_view content) c
 }
 
 void PendingFile::commit_folder() const {
+    if (renameat2(AT_FDCWD, path().c_str(), AT_FDCWD, destination_.c_str(), RENAME_EXCHANGE) == 0) {
+        return;
+    }
+    // There is no earlier folder, or the file system cannot exchange two in one step, as on NFS.
     const fs::path earlier = path().concat(".earlier");
     std::error_code ignored;
     fs::rename(destination_, earlier, ignored);

@@ -37,14 +37,11 @@ fs::path target_beside(const fs::path& path) {
 bool comes_back(const ProjectionSource& frames) {
     constexpr int least_views = 16;
     constexpr int most_compared = 48;
-    const auto [panel, count, pixel_type] = frames.shape();
+    const int count = frames.shape().views;
     if (count < least_views) {
         return true;
     }
-    const auto small = [&](int view) {
-        const Image image = binned_image(read_image(frames, view), divide_up(std::min(panel.columns, panel.rows), 64));
-        return Image(image / image.abs().mean());
-    };
+    const auto small = [&](int view) { return thumbnail(frames, view, 64); };
     const Image first = small(0);
     const auto distance = [&](int view) { return (small(view) - first).matrix().norm(); };
     std::vector<float> distances;

@@ -149,7 +149,7 @@ std::vector<Volume> empty_volumes(const PreparedScan& prepared, Device& device) 
         check_room_to_denoise(device, grid);
     }
     // On a CPU each method states its whole need, which includes this.
-    if (device.info().name.starts_with("cuda")) {
+    if (device.info().is_gpu()) {
         device.check_host_room(1, fmt::format("holding {}", describe(grid)));
     }
     return empty_volumes(prepared);

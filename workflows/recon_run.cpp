@@ -101,7 +101,7 @@ private:
         device_ = announce(opening_.get(), listener_);
         const double updates =
             static_cast<double>(grid.voxels()) * prepared.scan.geometry.view_count() / cluster_->rank().count;
-        if (options_.name == "auto" && device_->info().name.starts_with("cuda") && works_in_slabs(prepared.settings) &&
+        if (options_.name == "auto" && device_->info().is_gpu() && works_in_slabs(prepared.settings) &&
             updates > many_updates) {
             options_.name = "cuda:all";
             device_ = open_device(options_).device;

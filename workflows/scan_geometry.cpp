@@ -70,16 +70,11 @@ Matrix2 bare_directions(const std::string& axis) {
 
 /// A repeat is far more like the first image than the neighbours of either are.
 bool last_repeats_first(const ProjectionSource& source) {
-    const auto [panel, views, pixel_type] = source.shape();
+    const int views = source.shape().views;
     if (views < 4) {
         return false;
     }
-    const auto small = [&](int view) {
-        const Image image = read_image(source, view);
-        const Image binned =
-            binned_image(image.isFinite().select(image, 0), divide_up(std::min(panel.columns, panel.rows), 48));
-        return Image(binned / binned.abs().mean());
-    };
+    const auto small = [&](int view) { return thumbnail(source, view, 48); };
     const Image first = small(0);
     const Image last = small(views - 1);
     const auto distance = [](const Image& a, const Image& b) { return (a - b).square().sum(); };
