@@ -131,7 +131,9 @@ std::string encoded(const Elements& elements) {
                                                    : gdcm::Global::GetInstance().GetDicts().GetDictEntry(tag).GetVR();
         value.append(value.size() % 2, type == gdcm::VR::UI ? '\0' : ' ');
         gdcm::DataElement element(tag, 0, type);
-        element.SetByteValue(value.data(), static_cast<std::uint32_t>(value.size()));
+        if (!value.empty()) {  // GDCM would copy to a null pointer.
+            element.SetByteValue(value.data(), static_cast<std::uint32_t>(value.size()));
+        }
         writer.GetFile().GetDataSet().Insert(element);
     }
     writer.GetFile().GetHeader().SetDataSetTransferSyntax(gdcm::TransferSyntax::ExplicitVRLittleEndian);

@@ -38,11 +38,11 @@ itk::ImageIOBase::Pointer first_that_reads(const std::filesystem::path& file) {
     }
 }
 
-/// Drops ITK's class names and addresses, and puts the rest on one line.
+/// Drops ITK's class names, addresses and chain of NRRD calls, and puts the rest on one line.
 std::string plain_cause(const std::string& description) {
-    const std::string text =
-        std::regex_replace(description, std::regex(R"(ITK ERROR: (\w+\(0x\w+\): )?|\s*Reason: Success)"), "");
-    return std::regex_replace(text, std::regex(R"(\s+)"), " ");
+    const std::string line = std::regex_replace(description, std::regex(R"(\s+)"), " ");
+    return std::regex_replace(
+        line, std::regex(R"(^.*\[nrrd\] \w+: |(ITK |itk::)ERROR: (\w+\(0x\w+\): )?| ?Reason: Success| $)"), "");
 }
 
 void check_length(const std::filesystem::path& file, std::size_t bytes) {
@@ -86,6 +86,9 @@ bool is_plain_nifti(const itk::ImageIOBase& io) {
 }
 
 itk::ImageIOBase::Pointer itk_reader_for(const std::filesystem::path& file) {
+    if (has_ending(file, {".mha", ".mhd"}) && file.extension() != lower_case(file.extension())) {
+        return itk::MetaImageIO::New().GetPointer();  // It reads such a file, but says that it cannot.
+    }
     const auto io =
         first_that_reads<itk::MetaImageIO, itk::PNGImageIO, itk::TIFFImageIO, itk::NrrdImageIO, itk::NiftiImageIO,
                          itk::VTKImageIO, itk::GiplImageIO, itk::MRCImageIO, itk::HDF5ImageIO, itk::BMPImageIO>(file);

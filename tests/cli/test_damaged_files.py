@@ -1,5 +1,6 @@
 """What fuzzing found, and a seeded sample of such damage."""
 
+import os
 import resource
 import struct
 import subprocess
@@ -18,7 +19,8 @@ def small_rig():
 
 
 def little_memory():
-    resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
+    if "LSAN_OPTIONS" not in os.environ:  # A sanitizer reserves terabytes.
+        resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
 
 
 @pytest.mark.parametrize(
@@ -38,6 +40,11 @@ def test_only_a_dicom_sequence_is_read_as_one(conetrack):
     content = Path("scan/run.dcm").read_bytes().replace(b"\x02\x30\x30\x00SQ", b"\x02\x30\x30\x00OB")
     Path("scan/run.dcm").write_bytes(content)
     conetrack.refuses(*RECON, saying=["geometry is not known"], status=2, preexec_fn=little_memory)
+
+
+def test_a_damaged_nrrd_header_is_told_by_its_cause_alone(conetrack):
+    Path("a.nrrd").write_text("NRRD0004\ntype: float\ndimension: 3\nsizes: 4 4\nencoding: raw\n\n")
+    conetrack.refuses("info", "a.nrrd", saying=["a.nrrd: has a damaged header (parsed 2 values, but dimension is 3)"])
 
 
 def test_padding_after_dicom_pixels_is_no_damage(conetrack):

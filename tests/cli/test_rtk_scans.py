@@ -54,6 +54,7 @@ def write_tiff(path, stack):
 
 WRITERS = {
     "plain.mha": BENCH.write_stack,
+    "CAPITALS.MHA": BENCH.write_stack,
     "double.mha": lambda path, stack: BENCH.write_stack(path, stack.astype(float)),
     "counts.mha": lambda path, stack: BENCH.write_stack(path, counts(stack)),
     "signed.mha": lambda path, stack: BENCH.write_stack(path, counts(stack, 30000).astype(np.int16)),
