@@ -76,7 +76,9 @@ endif()
 target_link_libraries(conetrack-fuzzer PRIVATE conetrack::workflows)
 
 # Stands in for the library of a driver that is too old.
+find_package(CUDAToolkit REQUIRED)
 add_library(old_driver SHARED support/old_driver.cpp)
+target_include_directories(old_driver SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 set_target_properties(old_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/old_driver)
 
 # One test for each file of pytest's. A file whose tests all skip is shown as skipped.

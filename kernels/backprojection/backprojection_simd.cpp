@@ -81,10 +81,10 @@ HWY_INLINE float cast_shadows(const UprightView& view, const VoxelTile& tile, Pa
     return hn::ReduceMax(floats, largest_step);
 }
 
-/// The permutes of AVX2 and AVX-512 ignore an index's upper bits.
+/// The permutes of AVX2 and AVX-512 ignore an index's upper bits, but a debug build of Highway checks them.
 template <int count>
 HWY_INLINE Ints wrapped(Ints index) {
-    if constexpr (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2) {
+    if constexpr (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2 && !HWY_IS_DEBUG_BUILD) {
         return index;
     } else {
         return hn::And(index, hn::Set(ints, count - 1));

@@ -12,6 +12,7 @@ from scans import WATER, Bench, Volume, counts, write_mha
 
 HALF_HU = 0.5 * WATER / 1000
 MPIRUN = ["mpirun", "--oversubscribe", "--bind-to", "none", "--allow-run-as-root", "--mca", "btl", "self,sm"]
+MPIRUN += ["-x", "ASAN_OPTIONS=detect_leaks=0"]  # Open MPI does not free all that it takes.
 SCAN = ["projections.mha", "--device", "cpu"]
 
 

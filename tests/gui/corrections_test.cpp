@@ -63,11 +63,14 @@ TEST_F(CorrectionsWindow, AFoundAxisIsShownAndKeptWhenOneOfItsValuesIsChanged) {
     type("axis-tilt", "0.02");
     EXPECT_NEAR(scan().settings().input.axis_offset.value_or(0), 1.7, 0.1);
     EXPECT_TRUE(scan().settings().input.reverse);
-    EXPECT_TRUE(axial().isApprox(found, 0.01F));
+    const auto looks_as_found = [&](float tolerance) {
+        return size_of(axial()) == size_of(found) && axial().isApprox(found, tolerance);
+    };
+    EXPECT_TRUE(looks_as_found(0.01F));
     type("axis-offset", "0");
-    EXPECT_FALSE(axial().isApprox(found, 0.01F));
+    EXPECT_FALSE(looks_as_found(0.01F));
     click("find-axis");
-    EXPECT_TRUE(axial().isApprox(found));
+    EXPECT_TRUE(looks_as_found(1e-5F));
     EXPECT_NEAR(find<QDoubleSpinBox>("axis-offset").value(), 1.7, 0.1);
 }
 

@@ -162,7 +162,10 @@ TEST_F(Opening, TwoHundredCyclesLeaveMemoryFlat) {
         Worker::wait_for_all();
         settled = cycle == 49 ? resident_megabytes() : settled;
     }
-    EXPECT_LT(resident_megabytes() - settled, 10);
+    // A sanitizer holds freed memory back, and looks for leaks itself.
+    if (!qEnvironmentVariableIsSet("LSAN_OPTIONS")) {
+        EXPECT_LT(resident_megabytes() - settled, 10);
+    }
 }
 
 TEST_F(Opening, EachSampleIsOneClickAway) {

@@ -1,5 +1,6 @@
-// NOLINTNEXTLINE(readability-identifier-naming): the driver's own name.
-extern "C" int cuDriverGetVersion(int* version) {
+#include <cuda.h>
+
+CUresult cuDriverGetVersion(int* version) {  // NOLINT(readability-inconsistent-declaration-parameter-name)
     *version = 12040;
-    return 0;
+    return CUDA_SUCCESS;
 }
