@@ -27,6 +27,11 @@ def split_off_device(settings: Mapping[str, Any], array: object = None) -> tuple
     return opened(**own), others
 
 
+def keep_started(device: str | None) -> None:
+    """A job on files opens its own device, which would start CUDA anew if no other were open."""
+    split_off_device({"device": device})
+
+
 def devices() -> dict[str, str]:
     """The names that `device` takes, each with its description. The first is the default."""
     return _core.devices()

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from conetrack import _core
 from conetrack._arrays import Array, dense
-from conetrack._devices import Progress, split_off_device
+from conetrack._devices import Progress, keep_started, split_off_device
 from conetrack._geometry import Geometry, Grid
 from conetrack._settings import ReconSettings, ScanSettings, StrPath
 
@@ -49,6 +49,7 @@ def recon(
     scan: StrPath, output: StrPath, *, progress: Progress | None = None, **settings: Unpack[ReconSettings]
 ) -> None:
     """`conetrack recon`, from files to files. Neither the scan nor the volume has to fit in memory."""
+    keep_started(settings.get("device"))
     _core.recon(dict(settings, scan=scan, output=output), progress)
 
 

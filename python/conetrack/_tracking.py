@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from conetrack import _core
 from conetrack._arrays import Array, dense, has_integers, on_host, stacked
-from conetrack._devices import Progress, split_off_device
+from conetrack._devices import Progress, keep_started, split_off_device
 from conetrack._geometry import Geometry
 from conetrack._settings import StrPath, TrackSettings
 
@@ -34,6 +34,8 @@ def track(
     **settings: Unpack[TrackSettings],
 ) -> dict[str, NDArray[Any]]:
     """`conetrack track`, of a file or of frames. Returns its table's columns, with NaN for an empty number."""
+    if settings.get("device") not in (None, "auto"):
+        keep_started(settings["device"])
     if isinstance(sequence, str | os.PathLike):
         table = _core.track(None, False, dict(settings, sequence=sequence, output=output), progress)
     else:
