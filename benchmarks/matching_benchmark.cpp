@@ -1,5 +1,4 @@
-// Times template matching from windows in host memory to peaks, and prints one JSON object for each workload.
-#include <CLI/CLI.hpp>
+// Times template matching from windows in host memory to peaks, and prints one JSON object.
 #include <nlohmann/json.hpp>
 
 #include "benchmarks/harness.h"
@@ -24,10 +23,10 @@ std::vector<Image> random_images(int count, PanelSize size) {
     return images;
 }
 
-nlohmann::ordered_json time_form(Device& device, const CorrelationSizes& sizes, CorrelationForm form) {
+nlohmann::ordered_json time_peaks(Device& device, const CorrelationSizes& sizes) {
     const std::vector<Image> windows = random_images(sizes.batch, sizes.window);
     const Stopwatch opening;
-    const auto correlator = device.correlator(sizes, form);
+    const auto correlator = device.correlator(sizes, CorrelationForm::fastest);
     const double opening_ms = 1e3 * opening.seconds();
     correlator->set_templates(TemplateSet(random_images(sizes.templates, sizes.pattern)));
     std::vector<double> whole_ms;
@@ -48,17 +47,9 @@ void run(const Workload& work) {
     const auto device = open_device(work.device).device;
     const PanelSize pattern{.columns = work.size[1], .rows = work.size[0]};
     const PanelSize window{.columns = pattern.columns + 2 * work.shifts[1], .rows = pattern.rows + 2 * work.shifts[0]};
-    nlohmann::ordered_json result;
-    for (const auto& [name, form] :
-         {std::pair("fastest", CorrelationForm::fastest), std::pair("direct", CorrelationForm::direct),
-          std::pair("tensor", CorrelationForm::tensor), std::pair("fft", CorrelationForm::fft)}) {
-        for (const auto& [part, batch] : {std::pair("one", 1), std::pair("all", work.frames)}) {
-            const CorrelationSizes sizes{
-                .window = window, .pattern = pattern, .templates = work.templates, .batch = batch};
-            result[part][name] = device->with_threads([&, timed = form] { return time_form(*device, sizes, timed); });
-        }
-    }
-    std::cout << result << '\n';
+    const CorrelationSizes sizes{
+        .window = window, .pattern = pattern, .templates = work.templates, .batch = work.frames};
+    std::cout << device->with_threads([&] { return time_peaks(*device, sizes); }) << '\n';
 }
 
 }  // namespace

@@ -1,5 +1,4 @@
-// Times FDK, its preview, an iterative method or forward projection from an array to an array, both in ordinary host
-// memory, and prints one JSON object for each orbit.
+// Times FDK from an array to an array, both in ordinary host memory, and prints one JSON object for each orbit.
 #include <oneapi/tbb/parallel_for.h>
 
 #include <algorithm>
@@ -13,10 +12,7 @@
 #include "core/memory.h"
 #include "core/numbers.h"
 #include "core/stopwatch.h"
-#include "datasets/simulated_scan.h"
-#include "recon/binned_fdk.h"
-#include "recon/iterative/iterative.h"
-#include "recon/preview.h"
+#include "recon/fdk.h"
 #include "tracking/statistics.h"
 
 namespace conetrack {
@@ -30,16 +26,9 @@ struct Workload {
     double pitch_mm = 0.776;
     std::vector<std::string> orbits{"ideal"};
     int repeats = 5;
-    bool project = false;
-    bool preview = false;
     bool tune = false;
     bool generic = false;
     bool full_precision = false;
-    std::string method = "fdk";
-    int iterations = 5;
-    int phases = 0;
-    bool no_binning = false;
-    bool random = false;
     bool streamed = false;
     std::array<int, 2> share{0, 1};
     std::string memory;
@@ -90,24 +79,6 @@ nlohmann::ordered_json time_repeats(int repeats, const std::function<double()>& 
     return {{"ms", quantile(whole_ms, 0.5)}, {"kernel_ms", quantile(kernel_ms, 0.5)}};
 }
 
-void time_projection(const Workload& work, Device& device) {
-    Volume volume(Grid::centred(work.size, Vector3::Constant(work.spacing_mm)));
-    std::ranges::copy(random_views({.columns = work.size[0], .rows = work.size[1]}, work.size[2]).span(),
-                      volume.values().begin());
-    Volume stack({.size = {work.panel[0], work.panel[1], work.views}});
-    for (const std::string& orbit : work.orbits) {
-        const ScanGeometry geometry = geometry_of(work, orbit);
-        if (work.tune) {
-            device.tune_projection(volume.grid(), geometry, {});
-        }
-        const ProjectionReport first = device.project(volume, geometry, stack, {});
-        auto result =
-            time_repeats(work.repeats, [&] { return device.project(volume, geometry, stack, {}).kernel_seconds; });
-        result.update({{"orbit", orbit}, {"variant", first.variant}});
-        std::cout << result << '\n' << std::flush;
-    }
-}
-
 void time_fdk(const Workload& work, Device& device) {
     const PanelSize panel{.columns = work.panel[0], .rows = work.panel[1]};
     const Buffer<float> pixels =
@@ -147,116 +118,6 @@ void time_fdk(const Workload& work, Device& device) {
     }
 }
 
-Buffer<float> phantom_views(const ScanGeometry& geometry) {
-    Buffer<float> pixels(geometry.panel.pixels() * geometry.views.size());
-    const SimulatedScan scan(Phantom::named("shepp-logan"), geometry);
-    tbb::parallel_for(0, geometry.view_count(), [&](int view) {
-        scan.read_as_float(view, pixels.span().subspan(view * geometry.panel.pixels(), geometry.panel.pixels()));
-    });
-    return pixels;
-}
-
-/// The size of the work depends on the object: random data stands for one that is far wider than the field of view.
-void time_iterations(const Workload& work, Device& device) {
-    Volume volume(Grid::centred(work.size, Vector3::Constant(work.spacing_mm)));
-    const IterativeOptions options{
-        .solver = static_cast<Solver>(std::ranges::find(solver_names, work.method) - solver_names.begin()),
-        .iterations = work.iterations,
-        .binned = !work.no_binning};
-    for (const std::string& orbit : work.orbits) {
-        const ScanGeometry geometry = geometry_of(work, orbit);
-        const Buffer<float> pixels = work.random ? random_views(geometry.panel, work.views) : phantom_views(geometry);
-        const ArraySource source(geometry.panel, pixels.span());
-        nlohmann::ordered_json result{{"orbit", orbit}};
-        for (const TuningResult& tuned :
-             work.tune ? tune_iterative(device, geometry, volume.grid(), {}) : std::vector<TuningResult>()) {
-            result[tuned.kernel] = {{"best", tuned.best},
-                                    {"best_ms", 1e3 * tuned.best_seconds},
-                                    {"default_ms", 1e3 * tuned.default_seconds},
-                                    {"rejected", tuned.rejected}};
-        }
-        const auto run = [&] {
-            const Stopwatch stopwatch;
-            std::vector<double> seconds;
-            const IterativeReport report =
-                reconstruct_iteratively(device, geometry, source, volume.grid(), volume, options, {},
-                                        [&](const auto&, const auto&) { seconds.push_back(stopwatch.seconds()); });
-            result.update({{"iterations", seconds.size()},
-                           {"residual", report.residuals.back()},
-                           {"solved", report.solved_size}});
-            return (seconds.back() - seconds.front()) / std::max(static_cast<double>(seconds.size()) - 1, 1.0);
-        };
-        const Stopwatch first_run;
-        run();
-        result["first_ms"] = 1e3 * first_run.seconds();
-        const auto times = time_repeats(work.repeats, run);
-        result.update({{"ms", times["ms"]}, {"iteration_ms", times["kernel_ms"]}});
-        std::cout << result << '\n' << std::flush;
-    }
-}
-
-/// Of 15 even breaths.
-void time_phases(const Workload& work, Device& device) {
-    std::vector<double> phases(work.views);
-    for (int view = 0; view < work.views; ++view) {
-        phases[view] = 15.0 * view / work.views;
-    }
-    const PhaseBins bins = PhaseBins::by_phase(phases, work.phases);
-    std::vector<Volume> volumes;
-    while (std::ssize(volumes) < work.phases) {
-        volumes.emplace_back(Grid::centred(work.size, Vector3::Constant(work.spacing_mm)));
-    }
-    for (const std::string& orbit : work.orbits) {
-        const ScanGeometry geometry = geometry_of(work, orbit);
-        const Buffer<float> pixels = work.random ? random_views(geometry.panel, work.views) : phantom_views(geometry);
-        const ArraySource source(geometry.panel, pixels.span());
-        const auto run = [&] {
-            if (work.method == "fdk") {
-                binned_fdk(device, geometry, source, bins, volumes, {.binned = !work.no_binning});
-            } else {
-                reconstruct_phases_iteratively(device, geometry, source, bins, volumes);
-            }
-            return 0;
-        };
-        const auto first = time_repeats(1, run);
-        std::cout << nlohmann::ordered_json{{"orbit", orbit},
-                                            {"first_ms", first["ms"]},
-                                            {"ms", time_repeats(work.repeats, run)["ms"]}}
-                  << '\n'
-                  << std::flush;
-    }
-}
-
-/// Each request differs from the last in its cutoff, so every view is filtered again, as for a new offset or tilt.
-void time_preview(const Workload& work, Device& device) {
-    const PanelSize panel{.columns = work.panel[0], .rows = work.panel[1]};
-    const Buffer<float> pixels = random_views(panel, work.views);
-    const ArraySource source(panel, pixels.span());
-    for (const std::string& orbit : work.orbits) {
-        PreviewRequest request{.geometry = geometry_of(work, orbit),
-                               .grid = Grid::centred(work.size, Vector3::Constant(work.spacing_mm)),
-                               .options = {}};
-        const Stopwatch opening;
-        Preview preview(device, source, {});
-        preview.reconstruct(request, Preview::Detail::draft);
-        nlohmann::ordered_json result{{"orbit", orbit}, {"first_ms", 1e3 * opening.seconds()}};
-        const auto time = [&](Preview::Detail detail, double cutoff_step) {
-            preview.reconstruct(request, detail);
-            return time_repeats(work.repeats, [&] {
-                request.options.cutoff -= cutoff_step;
-                return preview.reconstruct(request, detail).report.backprojection_seconds;
-            });
-        };
-        result["draft"] = time(Preview::Detail::draft, 1e-4);
-        result["full"] = time(Preview::Detail::full, 1e-4);
-        result["moved"] = time(Preview::Detail::full, 0);
-        request.options.corrections = {.hardening = 0.02, .scatter = 0.1};
-        result["corrected"] = time(Preview::Detail::draft, 1e-4);
-        result["bin"] = preview.reconstruct(request, Preview::Detail::full).thinning.bin;
-        std::cout << result << '\n' << std::flush;
-    }
-}
-
 void declare(CLI::App& app, Workload& work) {
     app.add_option("--size", work.size, "Voxels")->delimiter(',');
     app.add_option("--spacing", work.spacing_mm, "Voxel size in mm");
@@ -272,23 +133,13 @@ void declare(CLI::App& app, Workload& work) {
     app.add_flag("--tune", work.tune, "Tune first");
     app.add_flag("--generic", work.generic, "Pass sizes as arguments instead of compiling them in");
     app.add_flag("--full-precision", work.full_precision);
-    app.add_flag("--project", work.project, "Forward projection instead of FDK");
-    app.add_flag("--preview", work.preview, "Three slices instead of the volume");
-    app.add_option("--method", work.method)->check(CLI::IsMember({"fdk", "cgls", "os-sart", "tv"}));
-    app.add_option("--iterations", work.iterations, "0 lets the method stop itself");
-    app.add_option("--phases", work.phases, "4D, by fdk with McKinnon-Bates or by tv");
-    app.add_flag("--no-binning", work.no_binning);
-    app.add_flag("--random", work.random, "Iterate on random data instead of a simulated head");
     app.add_flag("--streamed", work.streamed, "FDK of a scan and a volume that need not fit in memory");
     app.add_option("--share", work.share, "INDEX,COUNT: only one rank's part of FDK")->delimiter(',');
     app.add_option("--memory", work.memory, "Such as 8G");
     app.callback([&work] {
         work.device.memory_limit_bytes = work.memory.empty() ? 0 : parse_memory(work.memory);
         work.device.specialise = !work.generic;
-        const auto time_3d = work.method == "fdk" ? time_fdk : time_iterations;
-        const auto time_volume = work.phases > 1 ? time_phases : time_3d;
-        const auto time_reconstruction = work.preview ? time_preview : time_volume;
-        (work.project ? time_projection : time_reconstruction)(work, *open_device(work.device).device);
+        time_fdk(work, *open_device(work.device).device);
     });
 }
 

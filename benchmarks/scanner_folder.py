@@ -1,4 +1,4 @@
-"""A simulated TrueBeam folder of clinical size, and the jobs that are timed on it."""
+"""A simulated TrueBeam folder, and the jobs that are timed on it."""
 
 import importlib
 import sys
@@ -6,31 +6,29 @@ from pathlib import Path
 
 import numpy as np
 
-VIEWS, COLUMNS, ROWS, PITCH_MM, LATERAL_MM = 900, 1024, 768, 0.388, -160
-GRID = ["--size", "512,512,200", "--spacing", "0.9,0.9,1"]
+from benchmarks.workloads import Workload
+
 JOBS = {
-    "To .nii": ("v.nii", []),
-    "To .nii.gz": ("v.nii.gz", []),
-    "To DICOM": ("series", []),
-    "With given hardening and scatter": ("v.nii", ["--hardening", "0.02", "--scatter", "0.1"]),
-    "With `--rings`": ("v.nii", ["--rings"]),
-    "With `--find-axis`": ("v.nii", ["--find-axis"]),
-    "With `--find-hardening --find-scatter --find-water`": (
-        "v.nii",
-        ["--find-hardening", "--find-scatter", "--find-water"],
-    ),
+    "to .nii": ("v.nii", []),
+    "to .nii.gz": ("v.nii.gz", []),
+    "to DICOM": ("series", []),
+    "given hardening and scatter": ("v.nii", ["--hardening", "0.02", "--scatter", "0.1"]),
+    "--rings": ("v.nii", ["--rings"]),
+    "--find-axis": ("v.nii", ["--find-axis"]),
+    "finding hardening, scatter and water": ("v.nii", ["--find-hardening", "--find-scatter", "--find-water"]),
 }
 
 
-def write(folder: Path) -> None:
+def write(folder: Path, work: Workload) -> None:
     """A half-fan scan of a round body behind a bowtie, with Poisson noise and ten air frames."""
+    views, pitch_mm, lateral_mm = work.views, work.pitch_mm, -work.offset_mm
     sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "cli"))
     scanners = importlib.import_module("scanners")
-    rig = scanners.Rig(VIEWS, COLUMNS, ROWS, PITCH_MM, shapes=[(np.zeros(3), (150, 150, 900), 0.02)])
+    rig = scanners.Rig(views, *work.panel, pitch_mm, shapes=[(np.zeros(3), (150, 150, 900), 0.02)])
     u, v = rig.centred()
-    air = 4e5 * np.exp(-2 * ((u + LATERAL_MM) / 360) ** 2)
+    air = 4e5 * np.exp(-2 * ((u + lateral_mm) / 360) ** 2)
     random = np.random.default_rng(0)
-    body = air * np.exp(-rig.see(0, u + LATERAL_MM, v))
+    body = air * np.exp(-rig.see(0, u + lateral_mm, v))
     # Encoding takes far longer than decoding, so a few images serve for all views. The angle ends each file.
     images = [
         scanners.xim_bytes(random.poisson(mean), KVNormChamber=9, KVSourceRtn=0.0) for mean in [air, *[body] * 30]
@@ -39,10 +37,10 @@ def write(folder: Path) -> None:
     def at(image: bytes, angle: float) -> bytes:
         return image[:-8] + np.float64(angle).tobytes()
 
-    for view in range(VIEWS):
-        scanners.write(folder / f"Acquisitions/1/Proj_{view:05}.xim", at(images[1 + view % 30], view * 360 / VIEWS))
+    for view in range(views):
+        scanners.write(folder / f"Acquisitions/1/Proj_{view:05}.xim", at(images[1 + view % 30], view * 360 / views))
     for index in range(10):
         scanners.write(folder / f"Calibrations/AIR-1/FilterBowtie_CC_{index}.xim", at(images[0], 36 * index))
-    fields = scanners.tags(SAD=1000, SID=1500, ImagerResX=PITCH_MM, ImagerResY=PITCH_MM, ImagerLat=LATERAL_MM)
+    fields = scanners.tags(SAD=1000, SID=1500, ImagerResX=pitch_mm, ImagerResY=pitch_mm, ImagerLat=lateral_mm)
     fields += scanners.tags(StartAngle=0, StopAngle=360, Bowtie="Half")
     scanners.write(folder / "Scan.xml", scanners.tags(Scan=scanners.tags(Acquisitions=fields)))

@@ -32,7 +32,7 @@ class Bench {
 public:
     Bench(const Workload& work, Device& device)
         : work_(&work),
-          is_gpu_(device.info().name.starts_with("cuda")),
+          is_gpu_(device.info().is_gpu()),
           space_(device.workspace()),
           cube_(random_cube(work.side)),
           from_(space_->allocate(cube_.grid().size)),
@@ -95,26 +95,19 @@ private:
     Field to_;
 };
 
-/// Each filter runs from an array to an array, once for few iterations and once for more.
+/// Five iterations, from an array to an array.
 void time_against_itk(const Workload& work, Device& device) {
-    constexpr int few = 1;
-    constexpr int many = 5;
+    constexpr int iterations = 5;
     const Volume cube = random_cube(work.side);
     Volume smooth(cube.grid());
-    const auto ours = [&](int iterations) {
+    const auto ours_ms = [&] {
         const Stopwatch stopwatch;
         denoise(device, cube, smooth, {.iterations = iterations});
         return 1e3 * stopwatch.seconds();
     };
-    const auto theirs = [&](int iterations) {
-        return 1e3 * itk_diffusion_seconds(cube.values(), work.side, iterations);
-    };
-    ours(few);
-    const std::array times_ms{ours(few), ours(many), theirs(few), theirs(many)};
-    std::cout << nlohmann::ordered_json{{"iteration_ms", (times_ms[1] - times_ms[0]) / (many - few)},
-                                        {"itk_iteration_ms", (times_ms[3] - times_ms[2]) / (many - few)},
-                                        {"five_ms", times_ms[1]},
-                                        {"itk_five_ms", times_ms[3]}}
+    ours_ms();
+    std::cout << nlohmann::ordered_json{{"ms", ours_ms()},
+                                        {"itk_ms", 1e3 * itk_diffusion_seconds(cube.values(), work.side, iterations)}}
               << '\n';
 }
 

@@ -1,12 +1,12 @@
 """Times normalised correlation by FFT in PyTorch, on a GPU."""
 
+import functools
 import importlib
 import importlib.util
-import statistics
-import time
 from collections.abc import Callable
 from typing import Any
 
+from benchmarks.timing import Mark, median_ms
 from benchmarks.workloads import Matching
 
 
@@ -35,22 +35,14 @@ def _matcher(torch: Any, work: Matching, padded: tuple[int, int]) -> Callable[[A
     return match
 
 
-def match_ms(work: Matching, frames: int, from_host: bool) -> float:
-    """The median time to every template's peak, with the better of two transform sizes. Templates are ready."""
+def mark(work: Matching, frames: int) -> Mark:
+    """From the host to every template's peak there, with the better of two transform sizes. Templates are ready."""
     torch = importlib.import_module("torch")
     rows, columns = work.window()
-    windows = torch.rand(frames, rows, columns, device="cpu" if from_host else "cuda")
-    medians = []
-    for padded in {(rows, columns), (-(-rows // 16) * 16, -(-columns // 16) * 16)}:
-        match = _matcher(torch, work, padded)
-        seconds = []
-        for _ in range(31):
-            torch.cuda.synchronize()
-            start = time.perf_counter()
-            peaks = match(windows.cuda())
-            if from_host:
-                peaks = [part.cpu() for part in peaks]
-            torch.cuda.synchronize()
-            seconds.append(time.perf_counter() - start)
-        medians.append(statistics.median(seconds))
-    return 1e3 * min(medians)
+    windows = torch.rand(frames, rows, columns)
+
+    def peaks(match: Callable[[Any], Any]) -> list[Any]:
+        return [part.cpu() for part in match(windows.cuda())]
+
+    sizes = {(rows, columns), (-(-rows // 16) * 16, -(-columns // 16) * 16)}
+    return Mark("PyTorch", min(median_ms(functools.partial(peaks, _matcher(torch, work, size))) for size in sizes))

@@ -1,9 +1,10 @@
-"""What is timed. All scans have a source-axis distance of 1000 mm and a source-detector distance of 1500 mm."""
+"""What is timed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
-SOURCE_TO_AXIS_MM = 1000
-SOURCE_TO_DETECTOR_MM = 1500
+import conetrack as ct
+import numpy as np
 
 
 @dataclass(frozen=True)
@@ -11,25 +12,92 @@ class Workload:
     size: tuple[int, int, int]
     spacing_mm: float
     views: int
-    columns: int
-    rows: int
+    panel: tuple[int, int]
     pitch_mm: float
+    sad_mm: float = 1000
+    sdd_mm: float = 1500
+    arc_deg: float = 360
+    offset_mm: float = 0
+    tilt_deg: float = 0
 
-    def grid_options(self) -> list[str]:
-        return ["--size", ",".join(map(str, self.size)), "--spacing", str(self.spacing_mm)]
+    def coarsened(self, factor: int) -> Self:
+        """The same object, with so many times fewer voxels and pixels a side, and views."""
+        (x, y, z), (columns, rows) = self.size, self.panel
+        return replace(
+            self,
+            size=(x // factor, y // factor, z // factor),
+            spacing_mm=self.spacing_mm * factor,
+            views=self.views // factor,
+            panel=(columns // factor, rows // factor),
+            pitch_mm=self.pitch_mm * factor,
+        )
 
-    def scan_options(self) -> list[str]:
-        return ["--views", str(self.views), "--panel", f"{self.columns},{self.rows}", "--pitch", str(self.pitch_mm)]
+    def grid(self) -> ct.Grid:
+        return ct.Grid.centred(self.size, self.spacing_mm)
+
+    def poses(self) -> dict[str, np.ndarray]:
+        """With uneven angles and a panel that sags, as on a real gantry."""
+        even = np.arange(self.views) * self.arc_deg / self.views
+        sag = np.sin(np.radians(even))
+        return {
+            "angles": even + 0.3 * even[1] * np.sin(7 * even),
+            "panel_offset_x": self.offset_mm + 0.5 + sag,
+            "panel_offset_y": sag - 1,
+            "out_of_plane": self.tilt_deg / 4 * sag,
+            "in_plane": self.tilt_deg * (1 + 0.1 * sag),
+        }
+
+    def geometry(self) -> ct.Geometry:
+        return ct.Geometry.circle(
+            **self.poses(), sad=self.sad_mm, sdd=self.sdd_mm, panel=self.panel, pitch=self.pitch_mm
+        )
+
+    def grid_options(self) -> list[object]:
+        return ["--size", ",".join(map(str, self.size)), "--spacing", self.spacing_mm]
+
+    def panel_options(self) -> list[object]:
+        return ["--views", self.views, "--panel", ",".join(map(str, self.panel)), "--pitch", self.pitch_mm]
+
+    def orbit_options(self) -> list[object]:
+        return ["--sad", self.sad_mm, "--sdd", self.sdd_mm, "--arc", self.arc_deg, "--panel-offset", self.offset_mm]
 
 
-WORKLOADS = {
-    "tiny": Workload((128, 128, 128), 2.0, 180, 256, 192, 1.552),
-    "small": Workload((256, 256, 256), 1.0, 360, 512, 384, 0.776),
-    "odd": Workload((301, 283, 97), 0.85, 401, 611, 203, 0.65),
-    "coarse": Workload((192, 192, 96), 1.35, 360, 1024, 512, 0.388),
-    "slab": Workload((512, 512, 128), 0.5, 400, 1024, 256, 0.388),
-    "clinic": Workload((512, 512, 512), 0.5, 720, 1024, 768, 0.388),
-    "micro": Workload((1024, 1024, 1024), 0.26, 1200, 1024, 1024, 0.4),
+USUAL = Workload((448, 448, 352), 0.56, 656, (960, 736), 0.41)
+SCANS = {
+    "tiny": Workload((90, 90, 70), 2.7, 110, (170, 130), 2.2),
+    "usual": USUAL,
+    "large": Workload((880, 880, 600), 0.29, 1000, (1536, 1000), 0.26),
+    "odd": Workload((401, 383, 227), 0.63, 533, (877, 519), 0.45),
+    "half-fan": Workload((512, 512, 200), 0.9, 900, (1024, 768), 0.388, offset_mm=148),
+    "short": replace(USUAL, views=380, arc_deg=200),
+    "tilted": replace(USUAL, tilt_deg=2),
+    "wide": Workload((400, 400, 400), 0.35, 600, (800, 800), 0.5, sad_mm=200, sdd_mm=400),
+    "fine": replace(USUAL, spacing_mm=0.07),
+    "coarse": replace(USUAL, size=(128, 128, 96), spacing_mm=2),
+}
+
+# Backprojection's kernel was tuned on these two.
+CUBES = {
+    "512³ from 720 views": Workload((512, 512, 512), 0.5, 720, (1024, 768), 0.388),
+    "1024³ from 1,200 views": Workload((1024, 1024, 1024), 0.26, 1200, (1024, 1024), 0.4),
+}
+
+
+@dataclass(frozen=True)
+class Fields:
+    """Windows overlap by half."""
+
+    size: tuple[int, int]
+    frames: int
+    window: int
+    passes: int
+
+
+FIELDS = {
+    "511x369": Fields((511, 369), 2, 24, 1),
+    "1280x1024": Fields((1280, 1024), 2, 32, 1),
+    "1280x1024, three passes": Fields((1280, 1024), 2, 32, 3),
+    "1280x1024, 11 frames": Fields((1280, 1024), 11, 32, 1),
 }
 
 
