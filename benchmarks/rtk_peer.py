@@ -48,7 +48,8 @@ def mark(job: str, work: Workload, views: Any, volume: Any) -> Mark:
         for index, image in enumerate(images[::-1] if job == "project" else images):
             step.SetInput(index, image)
         if hasattr(step, "SetInputWeights"):
-            step.SetInputWeights(centred_image(itk, np.ones_like(views), work.pitch_mm))
+            images.append(centred_image(itk, np.ones_like(views), work.pitch_mm))  # The filter does not own it.
+            step.SetInputWeights(images[-1])
             step.SetNumberOfIterations(5)
             step.SetDisableDisplacedDetectorFilter(True)
         step.Update()

@@ -111,6 +111,17 @@ size_t middle_of_piece(const ProjectionShape& shape, int reach, int view, int pi
     return ((size_t(view) * shape.ramp_pieces(reach) + piece) * 2 + 1) * reach * shape.lines + line;
 }
 
+/// Adding `whole_numbers` leaves the place's whole part in a float's low bits, so one multiply-add gives the address.
+float2 ramp_at(const float2* middle, float place, unsigned lines) {
+    constexpr float whole_numbers = 3 << 22;
+    const size_t first = size_t(middle) - size_t(__float_as_uint(whole_numbers)) * (8 * lines);
+    size_t address;
+    asm("mad.wide.u32 %0, %1, %2, %3;"
+        : "=l"(address)
+        : "r"(__float_as_uint(__fadd_rd(place, whole_numbers))), "r"(8 * lines), "l"(first));
+    return __ldg(reinterpret_cast<const float2*>(address));
+}
+
 }  // namespace
 
 /// Multiplies each pixel by its ray's length from plane to plane.
@@ -157,10 +168,9 @@ extern "C" __global__ void __launch_bounds__(128)
 }
 
 /// For upright panels, where a run and the voxel at either end span under `reach` pixels.
-extern "C" __global__ void __launch_bounds__(256)
+extern "C" __global__ void __launch_bounds__(256, 2)
     gather_ramps(ProjectionShape shape_argument, const VoxelView* __restrict__ views, int count, int reach,
                  const float2* __restrict__ ramps, float* __restrict__ volume) {
-    constexpr float whole_numbers = 3 << 22;  // Adding this leaves a float's whole part in its low bits.
     const ProjectionShape shape = known(shape_argument);
     const Run run;
     if (!run.exists(shape)) {
@@ -171,6 +181,7 @@ extern "C" __global__ void __launch_bounds__(256)
         const VoxelView view = views[index];
         const Point start = run.from_source(view);
         const Span lines = Footprint<true>(view, start).lines;
+        float heights[depth + 2]{};
         for (int line = lines.first(); line <= lines.last(shape.lines); ++line) {
             const Point ray = view.ray(line, view.pixel_step.z > 0 ? 0 : shape.line_pixels - 1);
             const Crossing crossing(ray, start);
@@ -184,19 +195,16 @@ extern "C" __global__ void __launch_bounds__(256)
             const int piece = __float2int_rd(__fdividef(first - 0.5F, reach)) + 1;
             const float2* const middle = ramps + middle_of_piece(shape, reach, index, piece, line);
             const float first_place = first - piece * reach;
-            float heights[depth + 2];
 #pragma unroll
             for (int z = 0; z < depth + 2; ++z) {
                 const float place = fmaf(z, step, first_place);
-                const int entry = __float_as_int(__fadd_rd(place, whole_numbers)) - __float_as_int(whole_numbers);
-                const float2 ramp = middle[(long long)entry * shape.lines];
-                heights[z] = fmaf(ramp.y, place, ramp.x);
+                const float2 ramp = ramp_at(middle, place, shape.lines);
+                heights[z] = fmaf(crossing.weight * rise, fmaf(ramp.y, place, ramp.x), heights[z]);
             }
+        }
 #pragma unroll
-            for (int z = 0; z < depth; ++z) {
-                const float bend = (heights[z + 2] - heights[z + 1]) - (heights[z + 1] - heights[z]);
-                sums[z] = fmaf(crossing.weight * rise, bend, sums[z]);
-            }
+        for (int z = 0; z < depth; ++z) {
+            sums[z] += (heights[z + 2] - heights[z + 1]) - (heights[z + 1] - heights[z]);
         }
     }
     run.add_to(shape, volume, [&](int z) { return sums[z]; });

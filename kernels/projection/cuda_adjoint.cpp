@@ -12,7 +12,7 @@
 namespace conetrack {
 namespace {
 
-constexpr int depth = 16;
+constexpr int depth = 24;  // Voxels in a run. 16 is a fifth slower, and 32 leaves too few registers.
 constexpr std::size_t most_batch_bytes = 768U << 20U;
 
 Eigen::Vector2f level_part(const Triple<float>& vector) {
