@@ -102,7 +102,9 @@ struct Bundle {
 
     template <class Value>
     HWY_INLINE static Bundle of(const VoxelColumns<Value>& voxels, const RayFan& fan, int axis) {
-        const auto [ray, step, source] = std::array{fan.first_ray, fan.step, fan.source};
+        const Triple<double>& ray = fan.first_ray;
+        const Triple<double>& step = fan.step;
+        const Triple<double>& source = fan.source;
         const double sign = std::copysign(1.0, ray.from(axis).x);
         const double main = sign * ray.from(axis).x;
         const double main_step = sign * step.from(axis).x;
@@ -335,7 +337,7 @@ HWY_INLINE void cut(const VoxelColumns<Value>& voxels, const RayFan& fan, int on
         const bool is_alike = axis_of(last) == axis && last.from(axis).x * part.first_ray.from(axis).x > 0;
         if (is_alike && only_axis >= 0 && axis != only_axis) {
             first += part.count;
-        } else if (part.count == 1 && !(is_alike && axis != 2)) {
+        } else if (part.count == 1 && (!is_alike || axis == 2)) {
             if (is_alike) {
                 on_steep_ray(part, first);
             }
