@@ -1,6 +1,8 @@
 function(conetrack_configure target)
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -fno-math-errno -fno-trapping-math)
+  # GCC reports this falsely where a std::variant of vectors is assigned.
+  target_compile_options(${target} PRIVATE -Wno-free-nonheap-object)
 endfunction()
 
 # One static library per top-level folder.
