@@ -6,11 +6,10 @@
 #include <algorithm>
 
 #include "core/numbers.h"
+#include "kernels/cpu/cache_lines.h"
 
 namespace conetrack {
 namespace {
-
-constexpr int line_floats = 16;
 
 /// Neighbouring tiles read much the same panel columns, so each task takes a square of them.
 constexpr int square_tiles = 4;
@@ -23,11 +22,6 @@ int views_in_cache(const BackprojectionPlan& plan, int depth) {
         ShadowBounds(plan).extent_px(side, side, depth).cwiseMin(Vector2(plan.panel.columns, plan.panel.rows));
     return static_cast<int>(
         std::clamp(cache_bytes / (sizeof(float) * (shadow_px.x() + 2) * (shadow_px.y() + line_floats)), 1.0, 1e3));
-}
-
-/// An odd number of cache lines spreads neighbouring columns over all cache sets.
-std::ptrdiff_t column_stride(int rows) {
-    return std::ptrdiff_t{divide_up(rows, line_floats) / 2 * 2 + 1} * line_floats;
 }
 
 int layers_of(int slices) {

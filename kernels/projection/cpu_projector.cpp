@@ -9,6 +9,7 @@
 #include "core/buffer.h"
 #include "core/numbers.h"
 #include "core/stopwatch.h"
+#include "kernels/cpu/cache_lines.h"
 #include "kernels/cpu/parallel.h"
 #include "kernels/line_integrals/line_integrals.h"
 #include "kernels/projection/ray_fans.h"
@@ -18,13 +19,13 @@ namespace {
 
 constexpr int guard = VoxelColumns<float>::guard;
 
-/// Odd numbers of cache lines spread neighbouring columns over all cache sets.
-std::ptrdiff_t column_stride(const Grid& grid) {
-    return std::ptrdiff_t{divide_up(grid.size[2] + 2 * guard, 16) / 2 * 2 + 1} * 16;
+std::ptrdiff_t guarded_stride(const Grid& grid) {
+    return column_stride(grid.size[2] + 2 * guard);
 }
 
+/// Also an odd number of cache lines.
 std::ptrdiff_t row_stride(const Grid& grid) {
-    return column_stride(grid) * (grid.size[0] / 2 * 2 + 1);
+    return guarded_stride(grid) * (grid.size[0] / 2 * 2 + 1);
 }
 
 /// A volume of zeros, stored as VoxelColumns.
@@ -32,7 +33,7 @@ class StandingVolume {
 public:
     explicit StandingVolume(const Grid& grid)
         : grid_(&grid),
-          column_stride_(column_stride(grid)),
+          column_stride_(guarded_stride(grid)),
           row_stride_(row_stride(grid)),
           values_(row_stride_ * grid.size[1]) {}
 
@@ -49,9 +50,9 @@ public:
         const std::span<const float> values = volume.read(0, room.span());
         tbb::parallel_for(0, grid_->size[1], [&](int y) {
             const float* const row = &values[static_cast<std::size_t>(y) * grid_->size[0]];
-            for (int first_x = 0; first_x < grid_->size[0]; first_x += 16) {
+            for (int first_x = 0; first_x < grid_->size[0]; first_x += line_floats) {
                 for (int z = 0; z < grid_->size[2]; ++z) {
-                    for (int x = first_x; x < std::min(first_x + 16, grid_->size[0]); ++x) {
+                    for (int x = first_x; x < std::min(first_x + line_floats, grid_->size[0]); ++x) {
                         values_.data()[y * row_stride_ + x * column_stride_ + guard + z] =
                             row[z * grid_->slice_voxels() + x];
                     }

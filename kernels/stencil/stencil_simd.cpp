@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "core/numbers.h"
+#include "kernels/cpu/cache_lines.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/stencil/stencil_simd.cpp"
@@ -27,7 +28,6 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 constexpr hn::ScalableTag<float> floats;
 constexpr int lanes = static_cast<int>(hn::MaxLanes(floats));
-constexpr int line_floats = 16;
 
 /// The rows and planes of one task.
 struct Block {
